@@ -1,0 +1,1 @@
+"""Marks machine-learning exercises."""

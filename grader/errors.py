@@ -1,0 +1,40 @@
+"""Faults in what the person running the grader gave it. They end a command with status 2."""
+
+from collections.abc import Iterable
+
+
+class GraderError(Exception):
+    """Bad usage or bad input, with a message that is complete without a traceback."""
+
+
+class InputError(GraderError):
+    """A fault in a named file."""
+
+    def __init__(self, cause: str, file: object, line: int | None = None) -> None:
+        super().__init__(cause, str(file), line)
+        self.cause = cause
+        self.file = str(file)
+        self.line = line
+
+    def __str__(self) -> str:
+        place = self.file if self.line is None else f"{self.file}:{self.line}"
+        return f"{place}: {self.cause}"
+
+
+class ExerciseError(InputError):
+    """A fault of an exercise's author."""
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that `word` is most likely a slip for."""
+    from difflib import get_close_matches
+
+    by_folded = {name.casefold(): name for name in known}
+    close = get_close_matches(word.casefold()[:200], by_folded, n=1, cutoff=0.55)
+    return by_folded[close[0]] if close else None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence to append to a message, or nothing."""
+    match = nearest(word, known)
+    return f" Did you mean '{match}'?" if match else ""

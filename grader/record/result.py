@@ -1,0 +1,199 @@
+"""The one record of a marked submission, which every output presents.
+
+Its strings are plain text, and many hold what a student wrote: outputs must escape them all.
+A result marked at the hints level holds no key and no hidden input. Its mistakes' ids and
+titles can still give a key away ("mse.halved"), so only the instructor's outputs show those.
+"""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Literal, TypeAlias
+
+Feedback: TypeAlias = Literal["full", "hints"]
+Verdict: TypeAlias = Literal[
+    "correct",
+    "carried",
+    "partial",
+    "wrong",
+    "unreadable",
+    "missing",
+    "crashed",
+    "timeout",
+    "memory",
+    "forbidden",
+    "error",
+    "pending",  # left for a person to mark
+    "unchecked",  # `grader check` has no key: the answer was read, or the examples passed
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    """A place in a student's files. Lines and cells count from 1; in a cell, from its top."""
+
+    file: str
+    line: int | None = None
+    cell: int | None = None
+
+    def __str__(self) -> str:
+        cell = f", cell {self.cell}" if self.cell else ""
+        return f"{self.file}{cell}" + (f", line {self.line}" if self.line else "")
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """Something that the grader interpreted or passed over, told to the student."""
+
+    text: str
+    where: Location | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    """Some of a student's source; `where` is its first line."""
+
+    source: str
+    where: Location
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    """`text` is for the student. `mistake` is None for a general pattern, such as a wrong sign."""
+
+    mistake: str | None
+    title: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """A value laid out in cells, with the (row, column) of those that differ."""
+
+    rows: tuple[tuple[str, ...], ...]
+    marked: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """A call that shows a function's fault, with one grid for each value returned."""
+
+    call: str
+    public: bool
+    expected: tuple[Grid, ...]
+    actual: tuple[Grid, ...] = ()
+    error: str = ""
+    trace: tuple[Code, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """A hidden test by its name, or a public example by its call."""
+
+    name: str
+    public: bool
+    passed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Override:
+    """A person's mark replaced this automatic one. `stale`: the work has changed since."""
+
+    verdict: Verdict
+    score: Fraction
+    comment: str
+    stale: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class QuestionResult:
+    id: str
+    verdict: Verdict
+    score: Fraction
+    max: Fraction
+    message: str = ""
+    # More than one means that each fits the answer equally well.
+    diagnoses: tuple[Diagnosis, ...] = ()
+    notes: tuple[Note, ...] = ()
+    where: Location | None = None
+    override: Override | None = None
+    # Typed questions.
+    typed: str | None = None
+    read_as: str | None = None
+    carried_from: tuple[str, ...] = ()
+    # Function questions.
+    checks: tuple[Check, ...] = ()
+    failure: Failure | None = None
+    printed: str = ""
+    code: Code | None = None
+
+    @property
+    def mistake(self) -> str | None:
+        return next((d.mistake for d in self.diagnoses if d.mistake), None)
+
+
+@dataclass(frozen=True, slots=True)
+class Lateness:
+    """`penalty` is in points, and `text` explains it."""
+
+    penalty: Fraction
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """Who a student is to the course system, so that marks can be sent back."""
+
+    name: str = ""
+    system: str = ""
+    ids: dict[str, str] = field(default_factory=dict)
+    group: str = ""
+    submitted: str = ""  # ISO 8601
+
+
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    """What a mark was made from, for appeals. Hashes are SHA-256."""
+
+    grader: str = ""
+    exercise: str = ""
+    files: dict[str, str] = field(default_factory=dict)
+    # One short hash of the marked files, which an override quotes.
+    work: str = ""
+    unprotected: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    student: str
+    exercise: str
+    questions: tuple[QuestionResult, ...]
+    feedback: Feedback = "full"
+    # Why nothing could be marked, where that is so.
+    problem: str = ""
+    # False where nothing of the student's was meant for this exercise.
+    handed_in: bool = True
+    notes: tuple[Note, ...] = ()
+    # Reasons for a person to look, for the instructor only.
+    attention: tuple[str, ...] = ()
+    unused_files: tuple[str, ...] = ()
+    late: Lateness | None = None
+    identity: Identity = field(default_factory=Identity)
+    provenance: Provenance = field(default_factory=Provenance)
+
+    @property
+    def max(self) -> Fraction:
+        return sum((question.max for question in self.questions), Fraction())
+
+    @property
+    def earned(self) -> Fraction:
+        """The mark before any late penalty."""
+        return sum((question.score for question in self.questions), Fraction())
+
+    @property
+    def score(self) -> Fraction:
+        return self.earned - self.late.penalty if self.late else self.earned
+
+    @property
+    def settled(self) -> bool:
+        """False while a question awaits a person, or the grader failed on one."""
+        return all(question.verdict not in ("error", "pending") for question in self.questions)

@@ -1,0 +1,1 @@
+"""Values: their kinds, and how they are read, compared and shown."""
