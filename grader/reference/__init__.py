@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import Any
 
 from grader.reference import topics
-from grader.reference.declare import Mistake, NoSingleAnswer, Reference, reference
+from grader.reference.declare import Mistake, NoSingleAnswer, NotUnique, Reference, reference
 from grader.reference.steps import Formula, Plot, Series, Table, Text, added, factor, table, tex
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Formula",
     "Mistake",
     "NoSingleAnswer",
+    "NotUnique",
     "Plot",
     "Reference",
     "Series",

@@ -16,6 +16,10 @@ class NoSingleAnswer(ValueError):
     """The inputs have no one right result, as with a tied vote and no rule for ties."""
 
 
+class NotUnique(UserWarning):
+    """The result is right, but so are others, as with the weights of a rank-deficient fit."""
+
+
 @dataclass(frozen=True)
 class Mistake:
     """A wrong way to compute a function, which takes the same arguments.
