@@ -95,3 +95,28 @@ def plain(result: ArrayLike) -> Any:
     """A Python number for a single value, and otherwise an array."""
     array = np.asarray(result)
     return array if array.ndim else array.item()
+
+
+def design(X: ArrayLike) -> Array:
+    """A matrix with a row for each instance. A vector is taken as one feature's column."""
+    array = shaped(X, "X", 1, 2)
+    return array.reshape(len(array), -1)
+
+
+def classes(y: ArrayLike) -> Array:
+    """A vector of labels that are each 0 or 1."""
+    labels = np.atleast_1d(y)
+    if labels.dtype.kind not in "biuf" or not ((labels == 0) | (labels == 1)).all():
+        raise ValueError(
+            f"y must hold the labels 0 and 1, but it is {show(y, most=6)}. "
+            "Convert it with binary(labels, positive=...)."
+        )
+    return vector(labels, "y")
+
+
+def denoised(total: ArrayLike, size: ArrayLike) -> Array:
+    """A sum, set to zero where it is only rounding error in terms whose sizes add up to `size`.
+
+    By hand 3 × 0.1 − 0.3 is zero, and a key of 5.6e-17 would mark that wrong.
+    """
+    return np.where(np.abs(total) < 4 * np.finfo(float).eps * np.asarray(size), 0.0, total)

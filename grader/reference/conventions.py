@@ -1,0 +1,56 @@
+"""The four ways of scaling a squared error. Whichever an exercise uses, the rest are mistakes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+from grader.reference.arrays import one_of
+from grader.reference.declare import Reference
+
+# The same words for every wrong constant, so that a hint does not say which one was used.
+SCALE_HINT = "Compare the constant in front of your sum with the definition in this exercise."
+
+
+@dataclass(frozen=True)
+class Scaling:
+    halved: bool
+    averaged: bool
+    words: str
+    tex: str
+    gradient_tex: str
+
+    def factor(self, count: int) -> float:
+        """What multiplies the sum of `count` squared residuals."""
+        return (0.5 if self.halved else 1.0) / (count if self.averaged else 1)
+
+
+SCALINGS = {
+    "mse": Scaling(False, True, "the mean squared error (1/N)", r"\frac{1}{N}", r"\frac{2}{N}"),
+    "half_mse": Scaling(True, True, "half the MSE (1/2N)", r"\frac{1}{2N}", r"\frac{1}{N}"),
+    "sse": Scaling(False, False, "the summed squared error", "", "2"),
+    "half_sse": Scaling(True, False, "half the summed squared error", r"\frac{1}{2}", ""),
+}
+
+
+def scaling(loss: str) -> Scaling:
+    return SCALINGS[one_of(loss, "loss", *SCALINGS)]
+
+
+def declare_other_scalings(function: Reference[..., Any], says: str) -> None:
+    """Give a function with a `loss` keyword one mistake for each scaling; `says` has `{loss}`."""
+
+    def using(other: str) -> Callable[..., Any]:
+        @wraps(function.compute)
+        def compute(*args: Any, loss: str = "mse", **kwargs: Any) -> Any:
+            return function.compute(*args, loss=other if loss in SCALINGS else loss, **kwargs)
+
+        return compute
+
+    for name, other in SCALINGS.items():
+        function.mistake(
+            f"as_{name}",
+            title=f"worked from {other.words}",
+            says=says.replace("{loss}", other.words),
+            hint=SCALE_HINT,
+        )(using(name))
