@@ -102,6 +102,8 @@ class Override:
     score: Fraction
     comment: str
     stale: bool = False
+    # The `Provenance.work` that the person judged, which the next run compares with.
+    work: str = ""
 
 
 @dataclass(frozen=True, slots=True)

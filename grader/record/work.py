@@ -32,11 +32,14 @@ class Source:
     student: str
     read: Callable[[], Files]
     identity: Identity = field(default_factory=Identity)
+    # Without a zone where the course system gives none; the policy's zone is then meant.
     submitted: datetime | None = None
     # For group work, the ids of every member, this student included.
     members: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
     attention: tuple[str, ...] = ()
+    # Canvas gives no time, only whether the work was late by its own due date.
+    late: bool | None = None
 
 
 @dataclass(frozen=True)
