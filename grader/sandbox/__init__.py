@@ -1,0 +1,1 @@
+"""Runs students' code in other processes, confined, and hands back plain data."""

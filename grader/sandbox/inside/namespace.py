@@ -1,0 +1,168 @@
+"""One of a student's modules, filled statement by statement."""
+
+import __future__
+
+import ast
+import re
+from collections.abc import Iterator
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from . import libraries, printing
+
+# Code is compiled under this name and the number of its step, which is how traces find it.
+LABEL = "<statement "
+UNBOUND = object()
+
+_FUTURES = __future__.annotations.compiler_flag | __future__.barry_as_FLUFL.compiler_flag
+
+
+class Namespace:
+    def __init__(self, module: ModuleType, missing: dict[str, str]) -> None:
+        self.names = vars(module)
+        # The uninstalled package that left each name unbound; "*" stands for any name.
+        self._missing = missing
+        self._flags = 0
+        self._functions: dict[str, Any] = {}
+        self._sources: dict[str, str] = {}
+        # The last value of each name that held a function and was then rebound or deleted.
+        self._rebound: dict[str, Any] = {}
+
+    def run(self, step: int, source: str, line: int, part: int | None) -> None:
+        """Run a statement, or one `part` of the body of an `if`."""
+        code = self._compile(step, source, line, part)
+        self._flags |= code.co_flags & _FUTURES
+        for name in self._rebound:
+            self._bind(name, as_variable=_reads_as_variable(name, code, source))
+        before = {name: self.names.get(name, UNBOUND) for name in self._rebound}
+        try:
+            exec(code, self.names)
+        except (ImportError, NameError) as error:
+            statements = _parse(source, line, part).body
+            if all(isinstance(node, ast.Import | ast.ImportFrom) for node in statements):
+                self._import_singly(statements, code.co_filename)
+            else:
+                self._blame(error, statements)
+            raise
+        finally:
+            self._note_functions(code, source, before)
+
+    def function(self, name: str) -> Any:
+        """What to call for `name`, with every rebound name set as that function needs it."""
+        self._note_rebinding({name: self.names.get(name, UNBOUND) for name in self._rebound})
+        if self._rebound:
+            self.settle(name)
+        return self._functions[name] if name in self._rebound else self.names.get(name, UNBOUND)
+
+    def settle(self, first: str = "") -> None:
+        """Give rebound names their functions back, unless a function reads them as variables."""
+        for name in self._rebound:
+            users = [
+                user
+                for user, function in self._functions.items()
+                if name in _names_in(function.__code__)
+            ]
+            as_variable = [
+                user != name
+                and _reads_as_variable(name, self._functions[user].__code__, self._sources[user])
+                for user in ([first] if first in users else users)
+            ]
+            self._bind(name, as_variable=bool(as_variable) and all(as_variable))
+
+    def variable(self, name: str) -> Any:
+        return self._rebound.get(name, self.names.get(name, UNBOUND))
+
+    def _compile(self, step: int, source: str, line: int, part: int | None) -> CodeType:
+        flags = self._flags
+        if source.startswith(("def ", "@")):
+            # An annotation such as `pd.DataFrame`, with no pandas, must not cost the function.
+            flags |= __future__.annotations.compiler_flag
+        label = f"{LABEL}{step}>"
+        if part is None and "print" not in source:
+            return compile(_padded(source, line), label, "exec", flags, dont_inherit=True)
+        tree = _parse(source, line, part)
+        printing.spare_formatting(tree)
+        return compile(tree, label, "exec", flags, dont_inherit=True)
+
+    def _import_singly(self, statements: list[Any], label: str) -> None:
+        for statement in statements:
+            for alias in list(statement.names):
+                statement.names = [alias]
+                try:
+                    exec(compile(ast.Module([statement], []), label, "exec"), self.names)
+                except ImportError as error:
+                    self._blame(error, [statement])
+
+    def _blame(self, error: BaseException, statements: list[ast.stmt]) -> None:
+        if package := missing_package(error, self._missing):
+            for statement in statements:
+                self._missing.update(dict.fromkeys(bound_by(statement), package))
+
+    def _bind(self, name: str, *, as_variable: bool) -> None:
+        value = self._rebound[name]
+        self.names[name] = value if as_variable and value is not UNBOUND else self._functions[name]
+
+    def _note_functions(self, code: CodeType, source: str, before: dict[str, Any]) -> None:
+        for name in code.co_names:
+            value = self.names.get(name)
+            if (
+                type(value) is FunctionType
+                and value is not self._functions.get(name)
+                and value.__code__.co_filename.startswith(LABEL)
+            ):
+                self._functions[name], self._sources[name] = value, source
+                self._rebound.pop(name, None)
+        self._note_rebinding(before)
+
+    def _note_rebinding(self, before: dict[str, Any]) -> None:
+        for name, function in list(self._functions.items()):
+            value = self.names.get(name, UNBOUND)
+            if value is before.get(name, function):
+                continue
+            if callable(value):
+                del self._functions[name]
+                self._rebound.pop(name, None)
+            else:
+                self._rebound[name] = value
+
+
+def missing_package(error: BaseException, missing: dict[str, str]) -> str:
+    """The package whose absence explains `error`, if one does."""
+    if isinstance(error, ModuleNotFoundError) and isinstance(error.name, str):
+        package = error.name
+        if package.isidentifier() and package != "grader" and not libraries.installed(package):
+            return package
+    elif isinstance(error, NameError) and isinstance(error.name, str):
+        return missing.get(error.name) or missing.get("*", "")
+    return ""
+
+
+def bound_by(node: ast.AST) -> Iterator[str]:
+    """The names that a top-level statement may bind."""
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        yield node.name
+    elif isinstance(node, ast.alias):
+        yield node.asname or node.name.partition(".")[0]
+    elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        yield node.id
+    else:
+        for child in ast.iter_child_nodes(node):
+            yield from bound_by(child)
+
+
+def _padded(source: str, line: int) -> str:
+    return "\n" * (line - 1) + source
+
+
+def _parse(source: str, line: int, part: int | None) -> ast.Module:
+    tree: Any = ast.parse(_padded(source, line))
+    return ast.Module(tree.body if part is None else [tree.body[0].body[part]], [])
+
+
+def _names_in(code: CodeType) -> set[str]:
+    inner = (_names_in(item) for item in code.co_consts if isinstance(item, CodeType))
+    return set(code.co_names).union(*inner)
+
+
+def _reads_as_variable(name: str, code: CodeType, source: str) -> bool:
+    return name in _names_in(code) and not re.search(rf"(?<![\w.]){name}\s*\(", source)

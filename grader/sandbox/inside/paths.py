@@ -1,0 +1,89 @@
+"""Which files students' code may read.
+
+The kernel's rules only allow, so a library folder that holds something private is opened up
+entry by entry, leaving that thing out.
+"""
+
+import glob
+import os
+import sys
+from collections.abc import Iterable
+from typing import NamedTuple
+
+# Shared libraries, and the little else that numpy, pandas and matplotlib read.
+_SYSTEM = (
+    "/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /usr/local/lib64 /etc/ld.so.cache "
+    "/etc/localtime /usr/share/zoneinfo /usr/share/fonts /usr/share/matplotlib /etc/matplotlibrc "
+    "/sys/devices/system/cpu /proc/cpuinfo /proc/meminfo /proc/stat /dev/urandom /dev/random"
+)
+_OURS = ("grader", "grader.*", "grader-*", "*ml_exercise_grader*", "*ml-exercise-grader*")
+
+
+class Policy(NamedTuple):
+    roots: list[str]  # everything readable lies under one of these
+    readable: list[str]  # with all that is under them
+    listable: list[str]  # folders whose names alone can be read, as the import system must
+    secrets: list[str]  # the private paths and the grader's own files
+
+
+def within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def policy(path: list[str], private: list[str], shared: list[str]) -> Policy:
+    """`path` is what Python imports from, and `shared` where the linker also looks."""
+    path = _real(path)
+    system = _real([*_SYSTEM.split(), os.path.join(sys.base_prefix, "lib"), *shared])
+    # Other environments on the machine may hold a copy of the grader too.
+    environments = _real(
+        found
+        for folder in system
+        for pattern in ("python*/*-packages", "python*/ensurepip")
+        for found in glob.glob(_pattern_in(folder, pattern))
+    )
+    ours = (found for at in path for name in _OURS for found in glob.glob(_pattern_in(at, name)))
+    secrets = [item for item in _real([*private, *ours]) if item not in path]
+    hidden = secrets + [item for item in environments if item not in path]
+
+    # Some installers link packages into place.
+    linked = _real(entry.path for at in path for entry in _entries(at) if entry.is_symlink())
+    linked = [item for item in linked if not any(within(item, at) for at in hidden)]
+    # A library folder counts even inside a private one: a course's own virtual environment.
+    roots = _real(path + system + linked)
+    readable: list[str] = []
+    listable: list[str] = []
+    waiting = list(roots)
+    while waiting:
+        item = waiting.pop()
+        if item in hidden:
+            continue
+        if any(within(secret, item) for secret in hidden):
+            listable += [item] if item in path else []
+            waiting += [entry.path for entry in _entries(item) if not entry.is_symlink()]
+        else:
+            readable.append(item)
+    return Policy(roots, sorted(set(readable)), sorted(set(listable)), secrets)
+
+
+def _pattern_in(folder: str, pattern: str) -> str:
+    return os.path.join(glob.escape(folder), pattern)
+
+
+def open_to_all(path: str) -> bool:
+    """Whether a user who owns nothing could get at it."""
+    if not os.stat(path).st_mode & (0o001 if os.path.isdir(path) else 0o004):
+        return False
+    parent = os.path.dirname(path)
+    return parent == path or open_to_all(parent)
+
+
+def _real(paths: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(os.path.realpath(path) for path in paths if os.path.exists(path)))
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except OSError:
+        return []

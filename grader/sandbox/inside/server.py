@@ -1,0 +1,125 @@
+"""The fork server: a fresh interpreter, with numpy loaded, that forks a process for each student.
+
+It is given descriptors to pass on, and never sees a student's code, files, input or results.
+"""
+
+import contextlib
+import gc
+import json
+import os
+import resource
+import select
+import signal
+import socket
+import sys
+from functools import partial
+from typing import Any, NoReturn
+
+from . import habitat, scratch, wire
+from .confine import NOBODY, Confinement
+from .worker import Worker
+
+
+def main(settings: dict[str, Any]) -> NoReturn:
+    server = _Server(settings)
+    try:
+        server.serve()
+    except OSError as error:
+        if not isinstance(error, ConnectionError):
+            raise
+    finally:
+        for folder in list(server.children):
+            server.end(folder)
+        scratch.remove(settings["base"])
+    os._exit(0)
+
+
+class _Server:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self._settings = settings
+        self._control = socket.socket(fileno=os.dup(0))
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        self.children: dict[str, int] = {}  # by folder
+
+    def serve(self) -> None:
+        habitat.prepare()
+        # When memory runs short, the kernel should pick a student's process before the grader.
+        with contextlib.suppress(OSError), open("/proc/self/oom_score_adj", "w") as file:
+            file.write("1000")
+        self._confinement = Confinement(self._settings)
+        gc.freeze()
+        report = os.path.join(self._settings["base"], "confinement.json")
+        with open(report, "w") as file:
+            json.dump(self._confinement.report(), file)
+        self._control.send(b"null")
+        # A process that the grader forked can keep the socket open after the grader has died.
+        while os.getppid() == self._settings["parent"]:
+            if select.select([self._control], [], [], 0.5)[0]:
+                message, descriptors, _, _ = socket.recv_fds(self._control, 1 << 16, 2)
+                if not message:
+                    return
+                name, wants_answer, *arguments = json.loads(message)
+                answer = getattr(self, name)(*arguments, *descriptors)
+                if wants_answer:
+                    self._control.send(json.dumps(answer).encode())
+
+    def preload(self, families: list[str]) -> None:
+        os.environ["MPLCONFIGDIR"] = os.path.join(self._settings["base"], "matplotlib")
+        habitat.preload(families)
+        del os.environ["MPLCONFIGDIR"]
+        gc.collect()
+        gc.freeze()
+
+    def fork(self, folder: str, channel: int, printed: int) -> None:
+        server = os.getpid()
+        try:
+            if pid := os.fork():
+                self.children[folder] = pid
+            else:
+                self._become_worker(folder, channel, printed, server)
+        except OSError as error:
+            with contextlib.suppress(OSError):
+                os.write(channel, wire.reply(["fault", f"fork: {error}"]))
+        os.close(channel)
+        os.close(printed)
+
+    def _become_worker(self, folder: str, channel: int, printed: int, server: int) -> NoReturn:
+        try:
+            try:
+                self._control.close()
+                os.dup2(printed, 1)
+                os.dup2(printed, 2)
+                self._confinement.apply(folder, channel, server)
+            except OSError as error:
+                os.write(channel, wire.reply(["fault", str(error)]))
+                raise
+            if tempfile := sys.modules.get("tempfile"):
+                vars(tempfile)["tempdir"] = folder
+            incoming = open(channel, "rb", closefd=False)  # noqa: SIM115
+            Worker(partial(wire.read_request, incoming), channel, folder).serve()
+        finally:
+            os._exit(1)
+
+    def limit_memory(self, pid: int, size: int) -> None:
+        """Only the soft limit moves. The filter keeps the child from moving it back."""
+        # Without a capability that containers lack, only a process's own user may do this.
+        borrowed = self._confinement.files == "nobody"
+        if borrowed:
+            os.setresgid(NOBODY, -1, -1)
+            os.setresuid(NOBODY, -1, -1)
+        hard = resource.getrlimit(resource.RLIMIT_AS)[1]
+        with contextlib.suppress(ProcessLookupError, ValueError):
+            soft = size if hard == resource.RLIM_INFINITY else min(size, hard)
+            resource.prlimit(pid, resource.RLIMIT_AS, (soft, hard))
+        if borrowed:
+            os.setresuid(0, -1, -1)
+            os.setresgid(0, -1, -1)
+
+    def end(self, folder: str) -> int:
+        """Kill a child, and give its exit status. Until now its id could not be reused."""
+        if not (pid := self.children.pop(folder, 0)):
+            return 0
+        for kill in (os.killpg, os.kill):
+            with contextlib.suppress(ProcessLookupError):
+                kill(pid, signal.SIGKILL)
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])

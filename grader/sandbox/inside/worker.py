@@ -1,0 +1,212 @@
+"""The process that runs one student's work. Both runners share it.
+
+It keeps no clock of its own: the grader watches it from outside, and kills it when time is up.
+"""
+
+import errno
+import mmap
+import os
+import sys
+import time
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any, NoReturn
+
+from . import habitat, libraries, plain, scratch, wire
+from .namespace import LABEL, UNBOUND, Namespace, missing_package
+from .printing import Capture
+
+# A step: its number, source, first line, and which part of the statement it is.
+Step = tuple[int, str, int, int | None]
+
+
+class Worker:
+    def __init__(self, receive: Callable[[], Any], channel: int, folder: str) -> None:
+        self._receive = receive
+        self._channel = channel
+        self._folder = folder
+        self._pid = os.getpid()
+        self._capture = Capture()
+        self._steps: dict[str, list[Step]] = {}  # by module; "" is the main one
+        self._modules: dict[str, Namespace] = {}
+        self._missing: dict[str, str] = {}
+        self._running: list[int] = []
+        self._loading = False
+        self._own_files = (0, 0)
+        # Given back when memory runs out, so that there is room to say so.
+        self._reserve = mmap.mmap(-1, 4 << 20)
+
+    def serve(self) -> NoReturn:
+        os.chdir(self._folder)
+        for name in ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"):
+            os.environ[name] = self._folder
+        os.environ.setdefault("MPLCONFIGDIR", self._folder)
+        sys.dont_write_bytecode = True
+        sys.meta_path.insert(0, self)
+        self._capture.install()
+        libraries.watch_imports(self._is_own, self._announce)
+        self.send(["ready", self._pid])
+        while request := self._receive():
+            getattr(self, f"_{request[0]}")(*request[1:])
+        os._exit(0)
+
+    def send(self, message: list[Any], arrays: bytes = b"") -> None:
+        self._write(wire.reply(message, arrays))
+
+    def _write(self, reply: bytes) -> None:
+        if os.getpid() != self._pid:  # the student's own fork, where nothing forbids one
+            os._exit(0)
+        while reply:
+            reply = reply[os.write(self._channel, reply) :]
+
+    def _announce(self, event: str) -> None:
+        self.send([event])
+        self._receive()  # the grader has changed the limits
+
+    # Requests
+
+    def _place(self, files: dict[str, bytes]) -> None:
+        for path, content in files.items():
+            try:
+                os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+                with open(path, "wb") as file:
+                    file.write(content)
+            except (OSError, ValueError) as error:
+                # Any other fault is in the file's name, and costs only the code that opens it.
+                if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EIO):
+                    return self.send(["fault", str(error)])
+        self._own_files = scratch.footprint(files)
+        self.send(["ready", self._pid])
+
+    def _load(self, name: str, steps: dict[str, list[Step]], later: list[str], output: int) -> None:
+        self._steps = steps
+        self._capture.set_limit(output)
+        self._loading = True
+        habitat.reseed()
+        main = sys.modules["__main__"] = ModuleType(name)
+        main.__file__ = os.path.join(self._folder, f"{name}.py")
+        sys.modules.setdefault(name, main)
+        self._fill("", main)
+        # Helpers that only functions import load now, where their statements can be rescued.
+        for helper in later:
+            self._attempt(__import__, helper)
+        self._loading = False
+        self.send(["loaded"])
+
+    def _call(self, name: str, cases: list[Any], output: int) -> None:
+        self._capture.set_limit(output)
+        for case in cases:
+            self._report(*self._call_once(name, case))
+
+    def _read(self, names: list[str]) -> None:
+        for name in names:
+            value = self._modules[""].variable(name)
+            if value is UNBOUND:
+                self._report(self._absent(name, value))
+            else:
+                self._report(*self._attempt(lambda found: found, value))
+
+    # Running
+
+    def _fill(self, key: str, module: ModuleType) -> None:
+        announced = self._loading and key not in self._modules  # not again for a reload
+        namespace = self._modules[key] = Namespace(module, self._missing)
+        for step in self._steps.get(key, ()):
+            if announced:
+                self._running.append(step[0])
+                self.send(["at", step[0]])
+            outcome, _ = self._attempt(namespace.run, *step)
+            if announced:
+                self._running.pop()
+                if outcome["status"] == "returned":
+                    self._capture.take()
+                else:
+                    self._report(outcome)
+        namespace.settle()
+        if announced and self._running:
+            self.send(["at", self._running[-1]])
+
+    def _call_once(self, name: str, case: Any) -> tuple[dict[str, Any], bytes]:
+        function = self._modules[""].function(name)
+        if not callable(function):
+            return self._absent(name, function), b""
+        arguments = plain.unpack(case)
+        before = plain.pack(arguments)
+        habitat.reseed()
+        outcome, arrays = self._attempt(function, *arguments)
+        if outcome["status"] != "memory" and plain.pack(arguments) != before:
+            outcome["changed"] = True
+        return outcome, arrays
+
+    def _absent(self, name: str, value: Any) -> dict[str, Any]:
+        held = "" if value is UNBOUND else type(value).__name__
+        return {"status": "absent", "error": held, "missing": self._missing.get(name, "")}
+
+    def _attempt(self, action: Any, *arguments: Any) -> tuple[dict[str, Any], bytes]:
+        started = time.monotonic()
+        try:
+            value, arrays = plain.flatten(action(*arguments))
+            outcome = {"status": "returned", "value": value}
+        except BaseException as error:
+            if isinstance(error, MemoryError):
+                self._reserve.close()
+            outcome, arrays = self._describe(error), b""
+        # The grader checks too, but only now and then, and might blame the step after this one.
+        if time.monotonic() - started > 0.002 and scratch.overfull(self._folder, *self._own_files):
+            return {"status": "died", "error": scratch.FULL}, b""
+        return outcome, arrays
+
+    def _describe(self, error: BaseException) -> dict[str, Any]:
+        places: dict[tuple[int, int], None] = {}  # in order, without recursion's repeats
+        link = error.__traceback__
+        while link:
+            label = link.tb_frame.f_code.co_filename
+            if label.startswith(LABEL) and link.tb_lineno:
+                places[int(label[len(LABEL) : -1]), link.tb_lineno] = None
+            link = link.tb_next
+        trace = list(places)[-wire.MAX_TRACE :]
+        try:
+            text = str(error)[: wire.MAX_ERROR]
+        except BaseException:
+            text = ""
+        kinds = [kind.__name__ for kind in type(error).__mro__]
+        return {
+            "status": "memory" if isinstance(error, MemoryError) else "raised",
+            "type": next((kind for kind in kinds if kind[:1] != "_"), kinds[0])[:80],
+            "error": text,
+            "trace": trace,
+            "missing": missing_package(error, self._missing),
+        }
+
+    def _report(self, outcome: dict[str, Any], arrays: bytes = b"") -> None:
+        printed, cut = self._capture.take()
+        if printed or cut:
+            outcome.update(printed=printed, cut=cut)
+        reply = wire.reply(["outcome", outcome], arrays)
+        if len(reply) - len(arrays) > wire.MAX_TEXT:
+            outcome["value"] = plain.too_large(outcome.get("value"))
+            reply = wire.reply(["outcome", outcome])
+        self._write(reply)
+        if outcome["status"] in ("memory", "died"):
+            os._exit(0)
+
+    # The import system's finder and loader, for the student's helper files
+
+    def _is_own(self, name: str) -> bool:
+        return name in self._steps or self._is_package(name)
+
+    def _is_package(self, name: str) -> bool:
+        return any(other.startswith(f"{name}.") for other in self._steps)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if not self._is_own(name):
+            return None
+        return ModuleSpec(name, self, is_package=self._is_package(name))  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        module.__file__ = os.path.join(self._folder, *module.__name__.split(".")) + ".py"
+        self._fill(module.__name__, module)

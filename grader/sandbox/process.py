@@ -1,0 +1,79 @@
+"""What each runner provides: a process that can be talked to, measured and killed."""
+
+import os
+from abc import ABC, abstractmethod
+
+
+class SandboxFault(Exception):
+    """A fault of the grader or its machine, never of the student. Its verdict is `error`."""
+
+
+class Lost(SandboxFault):
+    """The fork server died, and took its children with it. Another try may work."""
+
+
+class Process(ABC):
+    folder: str
+    pid: int
+
+    @abstractmethod
+    def started(self, pid: int) -> None:
+        """Its first reply has come, before any of the student's code."""
+
+    @abstractmethod
+    def send(self, data: bytes) -> None:
+        """Never blocks."""
+
+    @abstractmethod
+    def receive(self, seconds: float) -> bytes | None:
+        """Some bytes; none if it has closed its end; None if nothing came in time."""
+
+    @abstractmethod
+    def cpu(self) -> float:
+        """Seconds used so far, by all its threads."""
+
+    @abstractmethod
+    def memory(self) -> tuple[int, int]:
+        """Bytes of address space, and bytes resident."""
+
+    @abstractmethod
+    def starved(self) -> bool:
+        """Whether it would be running if the machine were less busy."""
+
+    @abstractmethod
+    def limit_memory(self, size: int) -> None:
+        """Bound its address space, where the system can."""
+
+    @abstractmethod
+    def printed(self, size: int) -> bytes:
+        """The start of what it has printed and not yet reported."""
+
+    @abstractmethod
+    def kill(self) -> int:
+        """Its exit status, negative for a signal."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Kill it if need be, and remove its folder."""
+
+    def threads(self) -> int:
+        return 1
+
+    def deleted_bytes(self) -> int:
+        """The size of the files that it has deleted but still holds."""
+        return 0
+
+    def freeze(self, frozen: bool) -> None:  # noqa: B027
+        """Keep its threads from running while no one is watching, where the system can."""
+
+
+def runnable(pid: int) -> bool:
+    """On Linux, whether any of its threads waits only for a core or for the disk."""
+    for thread in os.listdir(f"/proc/{pid}/task"):
+        try:
+            with open(f"/proc/{pid}/task/{thread}/stat", "rb") as file:
+                if file.read().rpartition(b") ")[2][:1] in (b"R", b"D"):
+                    return True
+        except (FileNotFoundError, ProcessLookupError):
+            continue
+    return False

@@ -1,0 +1,238 @@
+"""One student's program, loaded and ready to be called."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from grader.record.outcome import Limits, Outcome
+from grader.record.program import Program
+from grader.record.result import Code
+from grader.sandbox.inside import plain, printing
+from grader.sandbox.process import Lost, Process, SandboxFault
+from grader.sandbox.replies import outcome_of
+from grader.sandbox.steps import Plan
+from grader.sandbox.watch import GARBLED, IMPORT_SECONDS, Stopped, Watch
+from grader.values.kinds import Choice, DataTable, Value
+
+_T = TypeVar("_T")
+
+_FATAL = ("timeout", "memory", "died")
+_MAX_BATCH_BYTES = 64 << 20
+_MAX_PROBLEMS = 100
+# Loading has this many times a statement's limit. Then come two short stretches: in the first,
+# each statement has a moment only; in the second, nothing is run but definitions.
+_LOAD_LIMITS = 4
+_STRETCH = 3.0
+_MOMENT = 0.1
+_RESTART = 0.25  # what each fresh process counts for
+_OUT_OF_TIME = Outcome("timeout", error="the statements before it used up the time for loading")
+
+
+class Session:
+    def __init__(
+        self, start: Callable[[], Process], program: Program, limits: Limits, paths: list[str]
+    ) -> None:
+        """`paths` are the machine's own, to be kept out of what students are shown."""
+        self._start = start
+        self._plan = Plan(program)
+        self._limits = limits
+        self._paths = paths
+        self._watch: Watch | None = None
+        self._problems: dict[int, Outcome] = {}
+        self._skipped: set[int] = set()  # steps that are not to be run again
+        self._slow: set[int] = set()
+        self._step: int | None = None
+        self._unloadable: Outcome | None = None
+        self._persisting(self._loaded)
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        watch, self._watch = self._watch, None
+        if watch:
+            watch.process.close()
+
+    @property
+    def problems(self) -> tuple[tuple[Code, Outcome], ...]:
+        """The top-level statements that did not run to their end, and were passed over."""
+        first = sorted(self._problems)[:_MAX_PROBLEMS]
+        return tuple((self._plan.steps[step].code, self._problems[step]) for step in first)
+
+    def call(
+        self, function: str, cases: Sequence[tuple[Value, ...]], limits: Limits
+    ) -> list[Outcome]:
+        """One outcome for each case. Those after a timeout, memory fault or death are skipped."""
+        if not cases:
+            return []
+        request = ("call", function, [_packed(tuple(case)) for case in cases], limits.output)
+        outcomes = self._persisting(lambda: self._batch(request, len(cases), limits))
+        return outcomes + [Outcome("skipped")] * (len(cases) - len(outcomes))
+
+    def read(self, names: Sequence[str]) -> dict[str, Outcome]:
+        """The values of top-level variables."""
+        outcomes: list[Outcome] = []
+        while rest := list(names[len(outcomes) :]):
+            outcomes += self._persisting(
+                lambda: self._batch(("read", rest), len(rest), self._limits)
+            )
+        return dict(zip(names, outcomes, strict=True))
+
+    def _persisting(self, action: Callable[[], _T]) -> _T:
+        """Start again if the fork server is lost. Any other fault of ours is a SandboxFault."""
+        tries = 3
+        while True:
+            try:
+                return action()
+            except BaseException as error:
+                self.close()
+                tries -= 1
+                if isinstance(error, OSError):
+                    raise SandboxFault(f"students' code could not be run: {error}") from error
+                if not tries or not isinstance(error, Lost):
+                    raise
+
+    def _batch(self, request: tuple[Any, ...], count: int, limits: Limits) -> list[Outcome]:
+        if self._watch and self._watch.ended():  # at rest, so not by its own doing
+            self.close()
+        watch = self._loaded()
+        if not watch:
+            return [self._unloadable or _OUT_OF_TIME]
+        outcomes: list[Outcome] = []
+        size = 0
+        try:
+            watch.ask(limits.memory, *request)
+            while len(outcomes) < count:
+                watch.begin(limits.seconds)
+                outcome = self._outcome(watch, *watch.next_reply(), limits)
+                if (size := size + watch.reply_size) > _MAX_BATCH_BYTES:
+                    raise Stopped("died", f"it returned more than {_MAX_BATCH_BYTES >> 20} MB")
+                outcomes.append(outcome)
+                if outcome.status in _FATAL:
+                    self.close()
+                    return outcomes
+        except Stopped as stop:
+            return [*outcomes, self._stop(watch, stop, limits)]
+        watch.rest()
+        return outcomes
+
+    def _loaded(self) -> Watch | None:
+        """The process, loading one if there is none. None if loading never gets to its end."""
+        budget = _LOAD_LIMITS * self._limits.seconds
+        spent, import_seconds = 0.0, IMPORT_SECONDS
+        while not self._watch and not self._unloadable:
+            if spent > budget:
+                self._pass_over(self._slow)
+            hurried = spent > budget + _STRETCH
+            if hurried:
+                steps = range(len(self._plan.steps))
+                self._pass_over({n for n in steps if not self._plan.only_defines(n)})
+            watch = self._watch = self._new_watch()
+            watch.spent, watch.import_seconds = spent, import_seconds
+            failure = self._load(watch, budget, budget + _STRETCH * (1 + hurried))
+            if failure:
+                spent, import_seconds = watch.spent + _RESTART, watch.import_seconds
+                if self._step is not None:
+                    self._problems[self._step] = failure
+                    self._skipped.add(self._step)
+                if spent > budget + 2 * _STRETCH and hurried:
+                    self._unloadable = replace(failure, printed="", output_cut=False, trace=())
+        return self._watch
+
+    def _new_watch(self) -> Watch:
+        process = self._start()
+        try:
+            return Watch(process, self._plan.files)
+        except BaseException:
+            process.close()
+            raise
+
+    def _pass_over(self, steps: set[int]) -> None:
+        for step in steps - self._skipped:
+            self._problems.setdefault(step, _OUT_OF_TIME)
+        self._skipped |= steps
+
+    def _load(self, watch: Watch, budget: float, deadline: float) -> Outcome | None:
+        """Run the steps. If that ends the process, say how; `_step` is then the one at fault."""
+        plan, limits = self._plan, self._limits
+        self._step = None
+        # A step is announced once, and again after each helper that it imports.
+        replies_left = 2 * len(plan.steps) + len(plan.modules) + 1
+        try:
+            steps = plan.request(self._skipped)
+            watch.ask(limits.memory, "load", plan.name, steps, plan.imported, limits.output)
+            watch.begin(limits.seconds)
+            for _ in range(replies_left):
+                message, arrays = watch.next_reply()
+                if self._step is not None and watch.used > _MOMENT / 2:
+                    self._slow.add(self._step)
+                match message:
+                    case ["loaded"]:
+                        watch.rest()
+                        return None
+                    case ["at", int(step)] if 0 <= step < len(plan.steps):
+                        self._step = step
+                        if watch.spent > deadline:
+                            self._step = None
+                            raise Stopped("timeout")
+                        late = watch.spent > budget
+                        watch.begin(min(_MOMENT, limits.seconds) if late else limits.seconds)
+                    case _:
+                        outcome = self._outcome(watch, message, arrays, limits)
+                        if outcome.status in _FATAL:
+                            self.close()
+                            return outcome
+                        if outcome.status != "raised" or self._step is None:
+                            break
+                        self._problems.setdefault(self._step, outcome)
+            raise Stopped("died", GARBLED)
+        except Stopped as stop:
+            return self._stop(watch, stop, limits)
+
+    def _outcome(self, watch: Watch, message: list[Any], arrays: bytes, limits: Limits) -> Outcome:
+        return outcome_of(
+            message,
+            arrays,
+            output=limits.output,
+            line_of=self._plan.line_of,
+            scrub=lambda text: self._scrub(watch, text),
+        )
+
+    def _stop(self, watch: Watch, stop: Stopped, limits: Limits) -> Outcome:
+        watch.process.kill()
+        raw = watch.process.printed(printing.enough(limits.output))
+        printed, cut = printing.kept(raw, limits.output)
+        self.close()
+        return Outcome(
+            stop.status, printed=self._scrub(watch, printed), output_cut=cut, error=stop.cause
+        )
+
+    def _scrub(self, watch: Watch, text: str) -> str:
+        if "/" not in text and "\\" not in text:
+            return text
+        for path in sorted([watch.process.folder, *self._paths], key=len, reverse=True):
+            for spelling in path, path.replace("\\", "\\\\"):
+                text = re.sub(rf"{re.escape(spelling)}([/\\]+)?", _relative, text)
+        return text
+
+
+def _relative(found: re.Match[str]) -> str:
+    return "" if found[1] else "."
+
+
+def _packed(value: Value) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_packed(item) for item in value)
+    if isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype == object):
+        return plain.pack(np.array(list(value)))
+    if isinstance(value, Choice):
+        return list(value.picked) if value.several else value.picked[0]
+    if isinstance(value, DataTable):
+        return plain.pack(dict(value.columns))
+    return plain.pack(value)

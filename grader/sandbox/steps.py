@@ -1,0 +1,123 @@
+"""A program as the numbered steps that load it, and the way back from a step to its lines."""
+
+import ast
+import re
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath, PureWindowsPath
+from typing import Any
+
+from grader.record.program import Program
+from grader.record.result import Code
+from grader.sandbox.inside.namespace import bound_by
+
+_MAIN_GUARD = re.compile(r"if\b[^:]*\b__name__\b")
+_MAIN_TESTS = ("__name__ == '__main__'", "'__main__' == __name__", "__name__ in '__main__'")
+_TAKES_TIME = (ast.Call, ast.While, ast.For, ast.comprehension, ast.Pow, ast.LShift)
+
+
+@dataclass(frozen=True)
+class Step:
+    module: str  # "" for the main one
+    statement: Code
+    code: Code  # what is run: the statement, or one part of its body
+    part: int | None = None
+
+
+class Plan:
+    def __init__(self, program: Program) -> None:
+        modules = {"": program.statements, **program.modules}
+        sources = [code.source for statements in modules.values() for code in statements]
+        sets_globals = any("global " in source for source in sources)
+        self.steps = [
+            step
+            for module, statements in modules.items()
+            for statement in statements
+            for step in _steps(module, statement, sets_globals)
+        ]
+        self.modules = list(modules)
+        self.imported = [name for name in program.modules if _is_imported(name, sources)]
+        self.files = {path: data for path, data in program.files.items() if _stays_inside(path)}
+        file = program.statements[0].where.file if program.statements else ""
+        stem = PurePosixPath(file).stem
+        self.name = stem if stem.isidentifier() and stem != "__main__" else "submission"
+
+    def request(self, skipped: set[int]) -> dict[str, list[Any]]:
+        by_module: dict[str, list[Any]] = {module: [] for module in self.modules}
+        for number, step in enumerate(self.steps):
+            if number not in skipped:
+                source, line = step.statement.source, step.statement.where.line or 1
+                by_module[step.module].append((number, source, line, step.part))
+        return by_module
+
+    def line_of(self, number: int, line: int) -> Code | None:
+        if not 0 <= number < len(self.steps):
+            return None
+        statement = self.steps[number].statement
+        lines = _lines(statement)
+        index = line - (statement.where.line or 1)
+        if not 0 <= index < len(lines):
+            return None
+        return Code(lines[index].strip(), replace(statement.where, line=line))
+
+    def only_defines(self, number: int) -> bool:
+        """Whether a step is an import, a definition or a constant, which cannot take long."""
+        step = self.steps[number]
+        body: Any = _parse(step.statement.source)
+        waiting = list(body if step.part is None else [body[0].body[step.part]])
+        while waiting:
+            node = waiting.pop()
+            if isinstance(node, _TAKES_TIME):
+                return False
+            if isinstance(node, ast.FunctionDef | ast.Lambda):
+                waiting.append(node.args)
+            else:
+                waiting.extend(ast.iter_child_nodes(node))
+        return True
+
+
+def _steps(module: str, statement: Code, sets_globals: bool) -> list[Step]:
+    """`if __name__ == "__main__":` may hold definitions and answers, so its body is run too.
+
+    It is run statement by statement, and only as far as the last that can bind a name: what
+    follows is a demonstration, which could cost time and earn nothing.
+    """
+    if not module and _MAIN_GUARD.match(statement.source):
+        match _parse(statement.source):
+            case [ast.If(test, body, [])] if ast.unparse(test) in _MAIN_TESTS:
+                binding = [
+                    n for n, node in enumerate(body, 1) if sets_globals or any(bound_by(node))
+                ]
+                return [
+                    Step(module, statement, _part(statement, node), part)
+                    for part, node in enumerate(body[: max(binding, default=0)])
+                ]
+    return [Step(module, statement, statement)]
+
+
+def _part(statement: Code, node: ast.stmt) -> Code:
+    lines = _lines(statement)[node.lineno - 1 : node.end_lineno]
+    source = "\n".join(line.removeprefix(lines[0][: node.col_offset]) for line in lines)
+    first = (statement.where.line or 1) + node.lineno - 1
+    return Code(source, replace(statement.where, line=first))
+
+
+def _lines(code: Code) -> list[str]:
+    return re.split(r"\r\n?|\n", code.source)
+
+
+def _parse(source: str) -> list[ast.stmt]:
+    try:
+        return ast.parse(source).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []  # the student's process meets it too, and reports it
+
+
+def _is_imported(module: str, sources: list[str]) -> bool:
+    name = re.escape(module.rpartition(".")[2])
+    line = re.compile(rf"\b(?:import|from)\b.{{0,200}}\b{name}\b")
+    return any(line.search(source) for source in sources)
+
+
+def _stays_inside(path: str) -> bool:
+    parsed = PureWindowsPath(path)  # which knows both kinds of slash
+    return not parsed.anchor and ".." not in parsed.parts
