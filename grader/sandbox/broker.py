@@ -83,7 +83,7 @@ class Broker:
         opened = os.open(path, flags | os.O_NOFOLLOW | os.O_NOCTTY, 0o600)
         try:
             gift = struct.pack("QIIII", ticket, 0, opened, 0, flags & os.O_CLOEXEC)
-            return fcntl.ioctl(self._listener, _ADD_DESCRIPTOR, bytearray(gift))
+            return int(fcntl.ioctl(self._listener, _ADD_DESCRIPTOR, bytearray(gift)))
         finally:
             os.close(opened)
 

@@ -9,7 +9,7 @@ class SandboxFault(Exception):
 
 
 class Lost(SandboxFault):
-    """The fork server died, and took its children with it. Another try may work."""
+    """Something outside killed the process or its fork server. Another try may work."""
 
 
 class Process(ABC):

@@ -10,11 +10,11 @@ import numpy as np
 from grader.record.outcome import Limits, Outcome
 from grader.record.program import Program
 from grader.record.result import Code
-from grader.sandbox.inside import plain, printing
+from grader.sandbox.inside import libraries, plain, printing
 from grader.sandbox.process import Lost, Process, SandboxFault
 from grader.sandbox.replies import outcome_of
 from grader.sandbox.steps import Plan
-from grader.sandbox.watch import GARBLED, IMPORT_SECONDS, Stopped, Watch
+from grader.sandbox.watch import GARBLED, IMPORT_SECONDS, KILLED, Stopped, Watch
 from grader.values.kinds import Choice, DataTable, Value
 
 _T = TypeVar("_T")
@@ -37,13 +37,16 @@ class Session:
     ) -> None:
         """`paths` are the machine's own, to be kept out of what students are shown."""
         self._start = start
-        self._plan = Plan(program)
+        self._plan = Plan(program, lambda name: libraries.installed(name, paths))
         self._limits = limits
         self._paths = paths
         self._watch: Watch | None = None
         self._problems: dict[int, Outcome] = {}
         self._skipped: set[int] = set()  # steps that are not to be run again
         self._slow: set[int] = set()
+        self._reached: set[int] = set()
+        self._hung: dict[str, int] = {}  # the first step to time out while calling each function
+        self._killed_before = False
         self._step: int | None = None
         self._unloadable: Outcome | None = None
         self._persisting(self._loaded)
@@ -85,7 +88,7 @@ class Session:
         return dict(zip(names, outcomes, strict=True))
 
     def _persisting(self, action: Callable[[], _T]) -> _T:
-        """Start again if the fork server is lost. Any other fault of ours is a SandboxFault."""
+        """Start again if the process is lost. Any other fault of ours is a SandboxFault."""
         tries = 3
         while True:
             try:
@@ -131,7 +134,7 @@ class Session:
                 self._pass_over(self._slow)
             hurried = spent > budget + _STRETCH
             if hurried:
-                steps = range(len(self._plan.steps))
+                steps = set(range(len(self._plan.steps))) - self._reached
                 self._pass_over({n for n in steps if not self._plan.only_defines(n)})
             watch = self._watch = self._new_watch()
             watch.spent, watch.import_seconds = spent, import_seconds
@@ -141,6 +144,9 @@ class Session:
                 if self._step is not None:
                     self._problems[self._step] = failure
                     self._skipped.add(self._step)
+                    if failure.status == "timeout":
+                        called = self._plan.functions_called(self._step)
+                        self._hung = dict.fromkeys(called, self._step) | self._hung
                 if spent > budget + 2 * _STRETCH and hurried:
                     self._unloadable = replace(failure, printed="", output_cut=False, trace=())
         return self._watch
@@ -177,12 +183,12 @@ class Session:
                         watch.rest()
                         return None
                     case ["at", int(step)] if 0 <= step < len(plan.steps):
-                        self._step = step
-                        if watch.spent > deadline:
-                            self._step = None
+                        self._step = None if watch.spent > deadline else step
+                        if self._step is None:
                             raise Stopped("timeout")
-                        late = watch.spent > budget
-                        watch.begin(min(_MOMENT, limits.seconds) if late else limits.seconds)
+                        self._reached.add(step)
+                        brief = watch.spent > budget or self._repeats_a_hang(step)
+                        watch.begin(min(_MOMENT, limits.seconds) if brief else limits.seconds)
                     case _:
                         outcome = self._outcome(watch, message, arrays, limits)
                         if outcome.status in _FATAL:
@@ -195,6 +201,11 @@ class Session:
         except Stopped as stop:
             return self._stop(watch, stop, limits)
 
+    def _repeats_a_hang(self, step: int) -> bool:
+        """One endless function, tried out in five cells, should not cost five whole limits."""
+        called = self._plan.functions_called(step) if self._hung else ()
+        return any(self._hung.get(name, step) < step for name in called)
+
     def _outcome(self, watch: Watch, message: list[Any], arrays: bytes, limits: Limits) -> Outcome:
         return outcome_of(
             message,
@@ -205,6 +216,9 @@ class Session:
         )
 
     def _stop(self, watch: Watch, stop: Stopped, limits: Limits) -> Outcome:
+        if stop.cause == KILLED and not self._killed_before:
+            self._killed_before = True
+            raise Lost("the machine may have been short of memory")
         watch.process.kill()
         raw = watch.process.printed(printing.enough(limits.output))
         printed, cut = printing.kept(raw, limits.output)

@@ -2,7 +2,9 @@
 
 import ast
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
@@ -24,7 +26,7 @@ class Step:
 
 
 class Plan:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, installed: Callable[[str], bool]) -> None:
         modules = {"": program.statements, **program.modules}
         sources = [code.source for statements in modules.values() for code in statements]
         sets_globals = any("global " in source for source in sources)
@@ -39,7 +41,8 @@ class Plan:
         self.files = {path: data for path, data in program.files.items() if _stays_inside(path)}
         file = program.statements[0].where.file if program.statements else ""
         stem = PurePosixPath(file).stem
-        self.name = stem if stem.isidentifier() and stem != "__main__" else "submission"
+        taken = stem in modules or stem.startswith("__") or installed(stem)
+        self.name = stem if stem.isidentifier() and not taken else "submission"
 
     def request(self, skipped: set[int]) -> dict[str, list[Any]]:
         by_module: dict[str, list[Any]] = {module: [] for module in self.modules}
@@ -58,6 +61,18 @@ class Plan:
         if not 0 <= index < len(lines):
             return None
         return Code(lines[index].strip(), replace(statement.where, line=line))
+
+    def functions_called(self, number: int) -> set[str]:
+        """Those of the student's own that a step calls directly, if it is not a definition."""
+        source = self.steps[number].code.source
+        if source.startswith("def "):
+            return set()
+        return set(re.findall(r"\b(\w+)\s*\(", source)) & self._defined
+
+    @cached_property
+    def _defined(self) -> set[str]:
+        found = (re.match(r"def\s+(\w+)", step.code.source) for step in self.steps)
+        return {match[1] for match in found if match}
 
     def only_defines(self, number: int) -> bool:
         """Whether a step is an import, a definition or a constant, which cannot take long."""

@@ -11,6 +11,7 @@ from grader.sandbox.inside import scratch, wire
 from grader.sandbox.process import Process, SandboxFault
 
 GARBLED = "it interfered with the grader's connection to it"
+KILLED = "it was killed, or cut the grader's connection to it"
 
 _TICK = 0.02  # seconds between looks at a process that is taking its time
 _START_PATIENCE = 300
@@ -88,7 +89,8 @@ class Watch:
         """Start the clock of a new step."""
         self._seconds = seconds
         self.used = self._asleep = self._waited = 0.0
-        self._resident_at_start: int | None = None
+        self._seen_before = False
+        self._held_halfway = 0
 
     def next_reply(self) -> tuple[list[Any], bytes]:
         while True:
@@ -116,7 +118,9 @@ class Watch:
 
     def _cause_of_death(self) -> str:
         status = self.process.kill()
-        if status == -9 or status >= 0:
+        if status == -9:
+            return KILLED
+        if 0 <= status < 0xC0000000:  # from there on, Windows' codes for a crash
             return "it ended the whole program, as os._exit() does"
         with contextlib.suppress(ValueError):
             name = signal.Signals(-status).name
@@ -154,7 +158,7 @@ class Watch:
             raise Stopped("died", GARBLED)
         with contextlib.suppress(ProcessLookupError, FileNotFoundError):
             now = self.process.memory()
-            self._charge(now[1])
+            self._charge(waiting_for_us=True)
             if self._before_import:
                 size, resident = (
                     max(held, min(held + new - old, first + most))
@@ -180,20 +184,21 @@ class Watch:
     def _apply_memory_limit(self) -> None:
         self.process.limit_memory(self._baseline()[0] + self._memory)
 
-    def _charge(self, resident: int) -> None:
+    def _charge(self, *, waiting_for_us: bool = False) -> None:
         """Share out the time since the last look."""
         now, cpu = time.monotonic(), self.process.cpu()
         # A long gap is a suspended machine, or our own wait for a core.
         passed, used = min(now - self._looked, 10 * _TICK), cpu - self._cpu_seen
         self._looked, self._cpu_seen = now, cpu
-        asleep = 0.0 if used >= passed or self.process.starved() else passed - used
+        excused = waiting_for_us or used >= passed or self.process.starved()
+        asleep = 0.0 if excused else passed - used
         if self._before_import and self.import_seconds > 0:
             self.import_seconds -= used + asleep
             return
         self.spent += used + asleep
-        if self._resident_at_start is None:
+        if not self._seen_before:
             # Earlier steps may have used some of it, so the doubt is in the student's favour.
-            self._resident_at_start = resident - self._libraries[1]
+            self._seen_before = True
             return
         self.used += used
         self._asleep += asleep
@@ -202,7 +207,7 @@ class Watch:
     def _look(self) -> None:
         try:
             size, resident = self.process.memory()
-            self._charge(resident)
+            self._charge()
             threads, deleted = self.process.threads(), self.process.deleted_bytes()
         except (ProcessLookupError, FileNotFoundError):
             size = 0
@@ -221,11 +226,13 @@ class Watch:
         # Libraries' pages count as resident once touched, though they are not the student's.
         if held > self._memory + (64 << 20):
             raise Stopped("memory")
+        if self.used <= self._seconds / 2:
+            self._held_halfway = held
         if (
             self.used > self._seconds
             or self.used + self._asleep > 1.75 * self._seconds
             or self._waited > 60 + 100 * self._seconds
         ):
             # Which limit a growing list meets first depends on the machine. The verdict must not.
-            growing = held - (self._resident_at_start or 0) > self._memory / 8 + (16 << 20)
+            growing = held - self._held_halfway > self._memory / 16 + (8 << 20)
             raise Stopped("memory" if growing else "timeout")

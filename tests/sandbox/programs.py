@@ -1,11 +1,15 @@
 """Small programs for the sandbox's tests."""
 
 import ast
+import os
 import textwrap
+import time
+from unittest import mock
 
 from grader.record.outcome import Limits
 from grader.record.program import Program
 from grader.record.result import Code, Location
+from grader.sandbox.runner import Runner
 
 USUAL = Limits()
 BRIEF = Limits(seconds=0.2)
@@ -36,3 +40,15 @@ def function(body, parameters=""):
     """A program whose `f` has this body, with the usual modules imported."""
     indented = textwrap.indent(textwrap.dedent(body).strip("\n"), "    ")
     return f"import ctypes, os, sys, time, numpy as np\ndef f({parameters}):\n{indented}"
+
+
+def forced(mode, **options):
+    with mock.patch.dict(os.environ, GRADER_RUNNER=mode):
+        return Runner(**options)
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return condition()

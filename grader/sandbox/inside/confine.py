@@ -57,7 +57,7 @@ class Confinement:
         return os.waitpid(pid, 0)[1] == 0
 
     def report(self) -> dict[str, Any]:
-        exposed = self.files == "nobody" and any(map(paths.open_to_all, self._policy.secrets))
+        exposed = self.files == "nobody" and any(map(paths.open_to_all, self._policy.private))
         return {
             "files": self.files,
             "filtered": bool(self._filter),

@@ -60,7 +60,8 @@ class Namespace:
             users = [
                 user
                 for user, function in self._functions.items()
-                if name in _names_in(function.__code__)
+                if function.__globals__ is self.names
+                and _uses(name, function.__code__, self._sources[user])
             ]
             as_variable = [
                 user != name
@@ -78,11 +79,12 @@ class Namespace:
             # An annotation such as `pd.DataFrame`, with no pandas, must not cost the function.
             flags |= __future__.annotations.compiler_flag
         label = f"{LABEL}{step}>"
-        if part is None and "print" not in source:
-            return compile(_padded(source, line), label, "exec", flags, dont_inherit=True)
-        tree = _parse(source, line, part)
-        printing.spare_formatting(tree)
-        return compile(tree, label, "exec", flags, dont_inherit=True)
+        statement: str | ast.Module = _padded(source, line)
+        if part is not None or "print" in source:
+            statement = _parse(source, line, part)
+            printing.spare_formatting(statement)
+        code: CodeType = compile(statement, label, "exec", flags, dont_inherit=True)
+        return code
 
     def _import_singly(self, statements: list[Any], label: str) -> None:
         for statement in statements:
@@ -117,7 +119,7 @@ class Namespace:
     def _note_rebinding(self, before: dict[str, Any]) -> None:
         for name, function in list(self._functions.items()):
             value = self.names.get(name, UNBOUND)
-            if value is before.get(name, function):
+            if value is function or value is before.get(name, function):
                 continue
             if callable(value):
                 del self._functions[name]
@@ -164,5 +166,10 @@ def _names_in(code: CodeType) -> set[str]:
     return set(code.co_names).union(*inner)
 
 
+def _uses(name: str, code: CodeType, source: str) -> bool:
+    """As a global: the code's names leave out locals, and the pattern leaves out attributes."""
+    return name in _names_in(code) and bool(re.search(rf"(?<![\w.]){name}\b", source))
+
+
 def _reads_as_variable(name: str, code: CodeType, source: str) -> bool:
-    return name in _names_in(code) and not re.search(rf"(?<![\w.]){name}\s*\(", source)
+    return _uses(name, code, source) and not re.search(rf"(?<![\w.]){name}\s*\(", source)

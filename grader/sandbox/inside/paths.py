@@ -23,7 +23,7 @@ class Policy(NamedTuple):
     roots: list[str]  # everything readable lies under one of these
     readable: list[str]  # with all that is under them
     listable: list[str]  # folders whose names alone can be read, as the import system must
-    secrets: list[str]  # the private paths and the grader's own files
+    private: list[str]  # those that exist
 
 
 def within(path: str, folder: str) -> bool:
@@ -42,8 +42,7 @@ def policy(path: list[str], private: list[str], shared: list[str]) -> Policy:
         for found in glob.glob(_pattern_in(folder, pattern))
     )
     ours = (found for at in path for name in _OURS for found in glob.glob(_pattern_in(at, name)))
-    secrets = [item for item in _real([*private, *ours]) if item not in path]
-    hidden = secrets + [item for item in environments if item not in path]
+    hidden = [item for item in _real([*private, *ours, *environments]) if item not in path]
 
     # Some installers link packages into place.
     linked = _real(entry.path for at in path for entry in _entries(at) if entry.is_symlink())
@@ -62,7 +61,7 @@ def policy(path: list[str], private: list[str], shared: list[str]) -> Policy:
             waiting += [entry.path for entry in _entries(item) if not entry.is_symlink()]
         else:
             readable.append(item)
-    return Policy(roots, sorted(set(readable)), sorted(set(listable)), secrets)
+    return Policy(roots, sorted(set(readable)), sorted(set(listable)), _real(private))
 
 
 def _pattern_in(folder: str, pattern: str) -> str:

@@ -50,6 +50,7 @@ def _when(value: int, then: Program) -> Program:
 
 
 _YES, _NO = [_op(_RETURN, _ALLOW)], [_op(_RETURN, _FAIL | errno.EPERM)]
+_PRETEND, _ASK = [_op(_RETURN, _FAIL | 0)], [_op(_RETURN, _NOTIFY)]
 
 
 def _one_of(index: int, values: list[int], otherwise: Program = _NO) -> Program:
@@ -104,12 +105,12 @@ def _search(runs: list[tuple[int, Program]]) -> Program:
 
 def main_filter() -> bytes:
     rules = dict.fromkeys(f"{_PLAIN} {BY_PATH}".split(), _YES)
-    rules.update(dict.fromkeys(_IGNORED.split(), [_op(_RETURN, _FAIL | 0)]))
+    rules.update(dict.fromkeys(_IGNORED.split(), _PRETEND))
     return _dispatch(rules | _conditions(), _NO, [_op(_RETURN, _FAIL | errno.ENOSYS)])
 
 
 def broker_filter() -> bytes:
-    return _dispatch(dict.fromkeys(BY_PATH.split(), [_op(_RETURN, _NOTIFY)]), _YES, _YES)
+    return _dispatch(dict.fromkeys(BY_PATH.split(), _ASK), _YES, _YES)
 
 
 def available(*, listener: bool = False) -> bool:

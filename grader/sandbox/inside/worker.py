@@ -29,6 +29,7 @@ class Worker:
         self._pid = os.getpid()
         self._capture = Capture()
         self._steps: dict[str, list[Step]] = {}  # by module; "" is the main one
+        self._own: dict[str, bool] = {}
         self._modules: dict[str, Namespace] = {}
         self._missing: dict[str, str] = {}
         self._running: list[int] = []
@@ -45,7 +46,7 @@ class Worker:
         sys.dont_write_bytecode = True
         sys.meta_path.insert(0, self)
         self._capture.install()
-        libraries.watch_imports(self._is_own, self._announce)
+        libraries.watch_imports(lambda name: name in self._own, self._announce)
         self.send(["ready", self._pid])
         while request := self._receive():
             getattr(self, f"_{request[0]}")(*request[1:])
@@ -81,12 +82,15 @@ class Worker:
 
     def _load(self, name: str, steps: dict[str, list[Step]], later: list[str], output: int) -> None:
         self._steps = steps
+        self._own = _importable(steps)
+        if self._own:
+            for loaded in [key for key in sys.modules if key.partition(".")[0] in self._own]:
+                del sys.modules[loaded]
         self._capture.set_limit(output)
         self._loading = True
         habitat.reseed()
-        main = sys.modules["__main__"] = ModuleType(name)
+        main = sys.modules["__main__"] = sys.modules[name] = ModuleType(name)
         main.__file__ = os.path.join(self._folder, f"{name}.py")
-        sys.modules.setdefault(name, main)
         self._fill("", main)
         # Helpers that only functions import load now, where their statements can be rescued.
         for helper in later:
@@ -193,16 +197,10 @@ class Worker:
 
     # The import system's finder and loader, for the student's helper files
 
-    def _is_own(self, name: str) -> bool:
-        return name in self._steps or self._is_package(name)
-
-    def _is_package(self, name: str) -> bool:
-        return any(other.startswith(f"{name}.") for other in self._steps)
-
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if not self._is_own(name):
+        if name not in self._own:
             return None
-        return ModuleSpec(name, self, is_package=self._is_package(name))  # type: ignore[arg-type]
+        return ModuleSpec(name, self, is_package=self._own[name])  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
@@ -210,3 +208,19 @@ class Worker:
     def exec_module(self, module: ModuleType) -> None:
         module.__file__ = os.path.join(self._folder, *module.__name__.split(".")) + ".py"
         self._fill(module.__name__, module)
+
+
+def _importable(modules: dict[str, list[Step]]) -> dict[str, bool]:
+    """The names that import the student's helpers, and whether each is a package.
+
+    As in Python, a helper hides a library of its name, but a bare folder does not.
+    """
+    own: dict[str, bool] = {}
+    for name in filter(None, modules):
+        top = name.partition(".")[0]
+        if top in sys.builtin_module_names or (top not in modules and libraries.installed(top)):
+            continue
+        own.setdefault(name, False)
+        while name := name.rpartition(".")[0]:
+            own[name] = True
+    return own
