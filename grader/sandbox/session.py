@@ -141,7 +141,9 @@ class Session:
             failure = self._load(watch, budget, budget + _STRETCH * (1 + hurried))
             if failure:
                 spent, import_seconds = watch.spent + _RESTART, watch.import_seconds
-                if self._step is not None:
+                if self._step is None:
+                    self._reached.clear()  # many small steps, and none to blame
+                else:
                     self._problems[self._step] = failure
                     self._skipped.add(self._step)
                     if failure.status == "timeout":
@@ -242,9 +244,11 @@ def _relative(found: re.Match[str]) -> str:
 
 def _packed(value: Value) -> Any:
     if isinstance(value, tuple):
-        return tuple(_packed(item) for item in value)
-    if isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype == object):
-        return plain.pack(np.array(list(value)))
+        return tuple([_packed(item) for item in value])
+    if isinstance(value, np.ndarray):
+        return plain.pack(np.array(value.tolist()) if value.dtype.kind in "OT" else value)
+    if isinstance(value, list):
+        return plain.pack(np.array(value))
     if isinstance(value, Choice):
         return list(value.picked) if value.several else value.picked[0]
     if isinstance(value, DataTable):

@@ -22,7 +22,8 @@ WORK = """
         scores = cross_val_score(LinearRegression(), X, table.y, cv=2, n_jobs=2)
         slope = LinearRegression().fit(X, table.y).coef_[0]
         least = optimize.minimize_scalar(lambda w: (w - 3) ** 2).x
-        return [slope, least, stats.norm.cdf(0), scores[0], near[1]], table.y, table, table.x.astype(str)
+        figures = [slope, least, stats.norm.cdf(0), scores[0], near[1]]
+        return figures, table.y, table, table.x.astype(str)
 """
 FILES = {"points.csv": b"x,y\n0,1\n1,3\n2,5\n3,7\n"}
 HEAVY = ("matplotlib.pyplot", "pandas", "scipy.stats", "sklearn.neighbors")

@@ -104,7 +104,7 @@ kinds = arrays.floating_dtypes() | arrays.integer_dtypes() | arrays.unicode_stri
 
 @given(arrays.arrays(kinds, arrays.array_shapes(min_side=0, max_side=3)))
 def test_arrays_survive_the_way_in_and_the_way_out(array):
-    value, data = plain.flatten(plain.unpack(plain.pack(array)))
+    value, data = plain.flatten(plain.unpack(plain.pack(array), []))
     back = decode(returned({**value, "shape": list(value["shape"])}), data).value
     if array.dtype.kind == "U":
         array = np.array([s.encode(errors="replace").decode() for s in array.flat], dtype=str)

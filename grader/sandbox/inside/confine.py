@@ -37,6 +37,8 @@ class Confinement:
                 + [(path, landlock.LIST) for path in self._policy.listable]
                 + [(settings["base"], landlock.WRITE), (os.devnull, landlock.WRITE)],
             )
+            around = {paths.widest(root, settings["base"]) for root in self._policy.roots}
+            self._around = [(path, landlock.READ) for path in around]
         elif filtered and "broker" not in without and seccomp.available(listener=True):
             self.files = "broker"
         elif os.geteuid() == 0 and self._nobody_can_work(settings):
@@ -84,8 +86,7 @@ class Confinement:
             os._exit(0)
         if self.files == "landlock":
             own = [(folder, landlock.WRITE), (os.devnull, landlock.WRITE)]
-            roots = [(path, landlock.READ) for path in self._policy.roots]
-            narrower = landlock.ruleset(self._abi, roots + own)
+            narrower = landlock.ruleset(self._abi, self._around + own)
             landlock.enforce(self._rules)
             landlock.enforce(narrower)
         if self.files == "broker":

@@ -25,7 +25,14 @@ _SEED = 20240229
 # Python 3.10 overflows the machine's stack not far past this, and later ones run out of memory.
 _DEEPEST = 10_000
 
-_entropy = random.Random(_SEED)
+_seeds_given = 0
+
+
+def _entropy(bits: int) -> int:
+    """The seed for a generator that was given none: the next of a fixed series."""
+    global _seeds_given
+    _seeds_given += 1
+    return random.Random(_SEED + _seeds_given).getrandbits(bits)
 
 
 def prepare() -> None:
@@ -35,7 +42,9 @@ def prepare() -> None:
     # BLAS takes its buffers at first use, and ends the process if a memory limit refuses them.
     square = np.eye(200)
     np.linalg.solve(square @ square, square[0])
-    str(square[:2, :2])
+    # Numpy fills caches on first use, and each child would fill its own.
+    row = square[0, :3]
+    str([np.mean((row - 1) ** 2 / 2), np.sum(np.log(1 + np.exp(-row)) * (row > 0)), row])
 
     site.setquit()
     site.sethelper()
@@ -46,12 +55,11 @@ def prepare() -> None:
     vars(sys)["setrecursionlimit"] = lambda limit: set_depth(min(limit, _DEEPEST))
     warnings.simplefilter("ignore")
 
-    # Generators that are given no seed take one from here, in place of the system's entropy.
-    vars(numpy.random.bit_generator)["randbits"] = _entropy.getrandbits
+    vars(numpy.random.bit_generator)["randbits"] = _entropy
     plain_seed = random.Random.seed
 
     def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
-        plain_seed(self, _entropy.getrandbits(64) if a is None else a, version)
+        plain_seed(self, _entropy(64) if a is None else a, version)
 
     random.Random.seed = seed  # type: ignore[method-assign]
     vars(random)["seed"] = seed.__get__(vars(random)["_inst"])
@@ -66,13 +74,14 @@ def preload(families: list[str]) -> None:
                 importlib.import_module(f"{family}.{part}")
 
 
-_seed_python, _seed_numpy, _seed_entropy = random.seed, np.random.seed, _entropy.seed
+_seed_python, _seed_numpy = random.seed, np.random.seed
 
 
 def reseed() -> None:
+    global _seeds_given
+    _seeds_given = 0
     _seed_python(_SEED)
     _seed_numpy(_SEED)
-    _seed_entropy(_SEED + 1)
 
 
 def _input(prompt: object = "") -> NoReturn:

@@ -35,6 +35,7 @@ writev:20:66
 _MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 
 
+@functools.cache
 def machine() -> tuple[int, int] | None:
     return _MACHINES.get(os.uname().machine) if sys.maxsize > 2**32 else None
 

@@ -64,6 +64,12 @@ def policy(path: list[str], private: list[str], shared: list[str]) -> Policy:
     return Policy(roots, sorted(set(readable)), sorted(set(listable)), _real(private))
 
 
+def widest(path: str, avoided: str) -> str:
+    """The highest folder above `path` that does not hold `avoided`."""
+    parent = os.path.dirname(path)
+    return path if within(avoided, parent) else widest(parent, avoided)
+
+
 def _pattern_in(folder: str, pattern: str) -> str:
     return os.path.join(glob.escape(folder), pattern)
 

@@ -14,10 +14,10 @@ _WIDEST = {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}
 
 
 def pack(value: Any) -> Any:
-    """An argument in a form that marshal takes. It also serves as a snapshot to compare."""
-    if isinstance(value, np.ndarray):
+    """An argument in a form that marshal takes."""
+    if isinstance(value, np.ndarray) and value.ndim:
         return (..., value.dtype.str, value.shape, value.tobytes())
-    if isinstance(value, np.generic):
+    if isinstance(value, np.generic | np.ndarray):
         return value.item()
     if isinstance(value, tuple):
         return tuple(pack(item) for item in value)
@@ -28,17 +28,22 @@ def pack(value: Any) -> Any:
     return value
 
 
-def unpack(value: Any) -> Any:
-    if isinstance(value, tuple):
-        if value and value[0] is ...:
-            array = np.ndarray(value[2], value[1], value[3]).copy()
-            return array if array.ndim else array.item()
-        return tuple(unpack(item) for item in value)
-    if isinstance(value, list):
-        return [unpack(item) for item in value]
-    if isinstance(value, dict):
-        return {name: unpack(item) for name, item in value.items()}
+def unpack(value: Any, made: list[tuple[Any, Any]]) -> Any:
+    """Each array is added to `made`, beside what it was made from."""
+    kind = type(value)
+    if kind is tuple and value and value[0] is ...:
+        array = np.ndarray(value[2], value[1], value[3]).copy()
+        made.append((array, value))
+        return array
+    if kind is tuple or kind is list:
+        return kind([unpack(item, made) for item in value])
+    if kind is dict:
+        return {name: unpack(item, made) for name, item in value.items()}
     return value
+
+
+def changed(made: list[tuple[Any, Any]]) -> bool:
+    return any(array.shape != old[2] or array.tobytes() != old[3] for array, old in made)
 
 
 class _TooLarge(Exception):

@@ -135,11 +135,11 @@ class Worker:
         function = self._modules[""].function(name)
         if not callable(function):
             return self._absent(name, function), b""
-        arguments = plain.unpack(case)
-        before = plain.pack(arguments)
+        made: list[tuple[Any, Any]] = []
+        arguments = plain.unpack(case, made)
         habitat.reseed()
         outcome, arrays = self._attempt(function, *arguments)
-        if outcome["status"] != "memory" and plain.pack(arguments) != before:
+        if outcome["status"] != "memory" and plain.changed(made):
             outcome["changed"] = True
         return outcome, arrays
 
