@@ -6,13 +6,16 @@ broker makes the call itself if the path is allowed, so the path cannot change a
 
 import contextlib
 import errno
-import fcntl
 import os
 import struct
+import sys
 from typing import Any
 
 from grader.sandbox.inside import kernel
 from grader.sandbox.inside.paths import within
+
+if sys.platform != "win32":
+    import fcntl
 
 _RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
 _QUESTION = struct.Struct("QIIiIQ6Q")

@@ -16,6 +16,7 @@ from grader.sandbox import launch
 from grader.sandbox.inside import scratch
 from grader.sandbox.process import Lost, Process, SandboxFault, runnable
 
+_CHUNK = 1 << 16
 _PATIENCE = 300  # seconds: only a server that has hung takes this long, however busy the machine
 
 
@@ -130,14 +131,19 @@ class ForkedProcess(Process):
         self._printed = _nameless_file(server.base)
         self._channel, theirs = socket.socketpair()
         self._channel.setblocking(False)
+        self._bell, rope = os.pipe()
         self._poll = select.poll()
-        self._poll.register(self._channel, select.POLLIN)
+        self._poll.register(self._bell, select.POLLIN)
+        self._poll.register(self._channel, 0)
+        self._more = False
         try:
-            with theirs:
-                server.tell("fork", self.folder, descriptors=(theirs.fileno(), self._printed))
+            server.tell("fork", self.folder, descriptors=(theirs.fileno(), rope, self._printed))
         except Lost:
             self.release()
             raise
+        finally:
+            theirs.close()
+            os.close(rope)
 
     def started(self, pid: int) -> None:
         self.pid = pid
@@ -153,28 +159,29 @@ class ForkedProcess(Process):
             pass
         except ConnectionError:
             self._outbox = memoryview(b"")
-        self._poll.modify(self._channel, select.POLLIN | (select.POLLOUT if self._outbox else 0))
+        self._poll.modify(self._channel, select.POLLOUT if self._outbox else 0)
 
     def receive(self, seconds: float) -> bytes | None:
-        data = None
-        for descriptor, events in self._poll.poll(1000 * seconds):
-            if descriptor != self._channel.fileno():
-                if events & select.POLLIN:
-                    self._broker.answer()
-                else:
-                    self._poll.unregister(descriptor)
-                continue
-            if events & select.POLLOUT:
+        for descriptor, events in self._poll.poll(0 if self._more else 1000 * seconds):
+            if descriptor == self._channel.fileno():
                 self._flush()
-            if events & ~select.POLLOUT:
-                data = self._read()
+            elif not events & select.POLLIN:
+                self._poll.unregister(descriptor)
+            elif descriptor == self._bell:
+                os.read(self._bell, 1 << 12)
+            else:
+                self._broker.answer()
+        data = self._read()
+        self._more = len(data or b"") == _CHUNK
         return data
 
     def _read(self) -> bytes | None:
         try:
             if self._confinement["files"] != "broker" or self._broker:
-                return self._channel.recv(1 << 16)
-            data, listeners, _, _ = socket.recv_fds(self._channel, 1 << 16, 1)
+                return self._channel.recv(_CHUNK)
+            data, listeners, _, _ = socket.recv_fds(self._channel, _CHUNK, 1)
+        except BlockingIOError:
+            return None
         except ConnectionError:
             return b""
         if not listeners:
@@ -252,6 +259,7 @@ class ForkedProcess(Process):
 
     def release(self) -> None:
         self._channel.close()
+        os.close(self._bell)
         os.close(self._printed)
         if self._broker:
             self._broker.close()

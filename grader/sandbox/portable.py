@@ -22,6 +22,7 @@ class PortableLauncher:
         self.path = path
         # For matplotlib's list of fonts, which can take many seconds to make.
         self.shared = tempfile.mkdtemp(prefix="grader-")
+        self.running: set[PortableProcess] = set()
         self._spare: PortableProcess | None = PortableProcess(self)
 
     def take(self) -> "PortableProcess":
@@ -33,8 +34,8 @@ class PortableLauncher:
             self._spare = self._spare or PortableProcess(self)
 
     def close(self) -> None:
-        if self._spare:
-            self._spare.discard()
+        for process in list(self.running):
+            process.discard()
         scratch.remove(self.shared)
 
 
@@ -63,6 +64,7 @@ class PortableProcess(Process):
                 env=launch.environment(self.folder) | fonts,
                 start_new_session=True,
             )
+        launcher.running.add(self)
         self.pid = self._child.pid
         self._gauge = psutil.Process(self.pid)
         self._closed = False
@@ -151,6 +153,7 @@ class PortableProcess(Process):
 
     def discard(self) -> None:
         self.kill()
+        self._launcher.running.discard(self)
         self._closed = True
         self._outbox.put(b"")
         while self.receive(0):  # the reader may be waiting for room

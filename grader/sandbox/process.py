@@ -9,7 +9,7 @@ class SandboxFault(Exception):
 
 
 class Lost(SandboxFault):
-    """Something outside killed the process or its fork server. Another try may work."""
+    """The process did not start, or something outside killed it. Another try may work."""
 
 
 class Process(ABC):

@@ -22,6 +22,7 @@ _T = TypeVar("_T")
 _FATAL = ("timeout", "memory", "died")
 _MAX_BATCH_BYTES = 64 << 20
 _MAX_PROBLEMS = 100
+_MAX_OUTPUT = 200_000
 # Loading has this many times a statement's limit. Then come two short stretches: in the first,
 # each statement has a moment only; in the second, nothing is run but definitions.
 _LOAD_LIMITS = 4
@@ -38,7 +39,7 @@ class Session:
         """`paths` are the machine's own, to be kept out of what students are shown."""
         self._start = start
         self._plan = Plan(program, lambda name: libraries.installed(name, paths))
-        self._limits = limits
+        self._limits = _sendable(limits)
         self._paths = paths
         self._watch: Watch | None = None
         self._problems: dict[int, Outcome] = {}
@@ -74,6 +75,7 @@ class Session:
         """One outcome for each case. Those after a timeout, memory fault or death are skipped."""
         if not cases:
             return []
+        limits = _sendable(limits)
         request = ("call", function, [_packed(tuple(case)) for case in cases], limits.output)
         outcomes = self._persisting(lambda: self._batch(request, len(cases), limits))
         return outcomes + [Outcome("skipped")] * (len(cases) - len(outcomes))
@@ -236,6 +238,11 @@ class Session:
             for spelling in path, path.replace("\\", "\\\\"):
                 text = re.sub(rf"{re.escape(spelling)}([/\\]+)?", _relative, text)
         return text
+
+
+def _sendable(limits: Limits) -> Limits:
+    """What was printed must fit in one reply."""
+    return limits if limits.output <= _MAX_OUTPUT else replace(limits, output=_MAX_OUTPUT)
 
 
 def _relative(found: re.Match[str]) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from grader.sandbox.inside import scratch, wire
-from grader.sandbox.process import Process, SandboxFault
+from grader.sandbox.process import Lost, Process
 
 GARBLED = "it interfered with the grader's connection to it"
 KILLED = "it was killed, or cut the grader's connection to it"
@@ -45,7 +45,7 @@ class Watch:
         self._first = self._libraries = process.memory()
         self._memory = 0
         self._before_import: tuple[int, int] | None = None
-        self._imports = 0
+        self._imports = self._looks_since_death = 0
         self.import_seconds = IMPORT_SECONDS
         self.spent = 0.0  # the student's seconds, running or asleep, over all steps
         self._cpu_seen = 0.0
@@ -61,11 +61,11 @@ class Watch:
                 self.process.kill()
                 said = self.process.printed(1 << 16).decode(errors="replace").strip()
                 cause = said.splitlines()[-1] if said else "no cause given"
-                raise SandboxFault(f"a process for students' code did not start: {cause}")
+                raise Lost(f"a process for students' code did not start: {cause}")
             self._buffer += data or b""
         kind, detail = reply[0]
         if kind != "ready":
-            raise SandboxFault(f"a process for students' code could not be set up: {detail}")
+            raise Lost(f"a process for students' code could not be set up: {detail}")
         return int(detail)
 
     def ask(self, memory: int, *request: Any) -> None:
@@ -215,8 +215,13 @@ class Watch:
             self.process.kill()  # raises if the server, and so the process, has been lost
             raise
         if not size:
+            # Its last replies may still be on their way, and they say which step it died in.
+            cause = self._cause_of_death()
             self._looked = time.monotonic()
-            raise Stopped("died", self._cause_of_death())
+            self._looks_since_death += 1
+            if self._looks_since_death > 50:
+                raise Stopped("died", cause)
+            return
         if threads > _MAX_THREADS:
             raise Stopped("died", f"it started more than {_MAX_THREADS} threads")
         own_bytes, own_files = self._own_files

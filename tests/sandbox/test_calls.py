@@ -150,6 +150,11 @@ def test_printing_on_each_of_200_000_steps_is_cut_and_costs_no_mark(default, lin
     assert outcome.printed.startswith("step") and len(outcome.printed) == 100 and outcome.output_cut
 
 
+def test_a_very_generous_output_limit_costs_no_mark(default):
+    outcome = run(default, function("print('é' * 10**6)\nreturn 1"), limits=Limits(output=10**7))
+    assert (outcome.value, len(outcome.printed), outcome.output_cut) == (1, 200_000, True)
+
+
 def test_printing_elsewhere_still_works_after_the_cut(default):
     body = """
         import contextlib, io

@@ -161,7 +161,7 @@ def test_nothing_is_inherited_from_the_grader(tmp_path, monkeypatch, mode):
             assert not runner.installed("grader")
     assert "hush" not in environment and modules == []
     assert (tmp_path / "key").stat().st_ino not in held
-    assert len(set(held)) <= (4 if mode else 3)  # no input, its printing, and its connection
+    assert len(set(held)) == 4  # no input, its printing, and two ends of its connection
 
 
 def test_the_fork_server_never_holds_a_students_work(default):

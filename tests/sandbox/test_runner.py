@@ -29,6 +29,23 @@ def test_starting_a_runner_does_not_wait_for_numpy():
     subprocess.run([sys.executable, "-c", code + "assert 'numpy' not in sys.modules"], check=True)
 
 
+def test_the_portable_runner_needs_nothing_that_windows_lacks():
+    code = """
+        import os, select, signal, subprocess, sys, psutil
+        sys.modules.update(resource=None, fcntl=None)
+        del os.fork, select.poll, select.select, signal.SIGALRM, signal.SIGSTOP
+        from tests.sandbox.programs import *
+        with Runner(portable=True) as runner:
+            assert run(runner, function("while True: pass"), limits=BRIEF).status == "timeout"
+            loaded = run(runner, function("return list(sys.modules)")).value
+        assert "_inside.worker" in loaded and not {"resource", "_inside.confine"} & set(loaded)
+    """
+    if sys.platform == "win32":
+        pytest.skip("every other test shows it")
+    command = [sys.executable, "-c", textwrap.dedent(code)]
+    subprocess.run(command, check=True, cwd=Path(__file__).parents[2])
+
+
 def test_the_code_inside_imports_nothing_from_the_grader():
     for file in (PACKAGE / "sandbox" / "inside").glob("*.py"):
         assert not any(

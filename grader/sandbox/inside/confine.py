@@ -2,14 +2,18 @@
 
 import contextlib
 import ctypes
+import itertools
 import os
-import resource
 import signal
 import socket
 import struct
+import sys
 from typing import Any
 
 from . import kernel, landlock, paths, scratch, seccomp, wire
+
+if sys.platform != "win32":
+    import resource
 
 NOBODY = 65534
 _PARENT_DEATH_SIGNAL, _NO_NEW_PRIVILEGES = 1, 38
@@ -68,8 +72,8 @@ class Confinement:
             "listable": self._policy.listable if self.files == "broker" else [],
         }
 
-    def apply(self, folder: str, channel: int, server: int) -> None:
-        """For good. It leaves no descriptor open but the standard three and `channel`."""
+    def apply(self, folder: str, channel: int, bell: int, server: int) -> None:
+        """For good. It leaves no descriptor open but the standard three and these two."""
         os.setpgid(0, 0)
         _limit(resource.RLIMIT_FSIZE, 2 * scratch.MAX_BYTES)
         _limit(resource.RLIMIT_NOFILE, 256)
@@ -91,9 +95,10 @@ class Confinement:
             landlock.enforce(narrower)
         if self.files == "broker":
             _hand_over(seccomp.install(seccomp.broker_filter(), listener=True), channel)
+            os.write(bell, b"!")
             os.open(os.devnull, os.O_RDONLY)  # fails now if the broker cannot work here
-        os.closerange(3, channel)
-        os.closerange(channel + 1, 1024)
+        for low, high in itertools.pairwise([2, *sorted((channel, bell)), 1024]):
+            os.closerange(low + 1, high)
         if self._filter:
             seccomp.install(self._filter)
 

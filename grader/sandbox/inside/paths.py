@@ -42,7 +42,9 @@ def policy(path: list[str], private: list[str], shared: list[str]) -> Policy:
         for found in glob.glob(_pattern_in(folder, pattern))
     )
     ours = (found for at in path for name in _OURS for found in glob.glob(_pattern_in(at, name)))
-    hidden = [item for item in _real([*private, *ours, *environments]) if item not in path]
+    # A private folder need not exist yet: the first run makes the one for results.
+    hidden = [*map(os.path.realpath, private), *_real(ours), *environments]
+    hidden = [item for item in hidden if item not in path]
 
     # Some installers link packages into place.
     linked = _real(entry.path for at in path for entry in _entries(at) if entry.is_symlink())

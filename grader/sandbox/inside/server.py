@@ -7,7 +7,6 @@ import contextlib
 import gc
 import json
 import os
-import resource
 import select
 import signal
 import socket
@@ -18,6 +17,9 @@ from typing import Any, NoReturn
 from . import habitat, scratch, wire
 from .confine import NOBODY, Confinement
 from .worker import Worker
+
+if sys.platform != "win32":
+    import resource
 
 
 def main(settings: dict[str, Any]) -> NoReturn:
@@ -55,7 +57,7 @@ class _Server:
         # A process that the grader forked can keep the socket open after the grader has died.
         while os.getppid() == self._settings["parent"]:
             if select.select([self._control], [], [], 0.5)[0]:
-                message, descriptors, _, _ = socket.recv_fds(self._control, 1 << 16, 2)
+                message, descriptors, _, _ = socket.recv_fds(self._control, 1 << 16, 3)
                 if not message:
                     return
                 name, wants_answer, *arguments = json.loads(message)
@@ -70,33 +72,35 @@ class _Server:
         gc.collect()
         gc.freeze()
 
-    def fork(self, folder: str, channel: int, printed: int) -> None:
+    def fork(self, folder: str, channel: int, bell: int, printed: int) -> None:
         server = os.getpid()
         try:
             if pid := os.fork():
                 self.children[folder] = pid
             else:
-                self._become_worker(folder, channel, printed, server)
+                self._become_worker(folder, channel, bell, printed, server)
         except OSError as error:
             with contextlib.suppress(OSError):
                 os.write(channel, wire.reply(["fault", f"fork: {error}"]))
-        os.close(channel)
-        os.close(printed)
+        for descriptor in channel, bell, printed:
+            os.close(descriptor)
 
-    def _become_worker(self, folder: str, channel: int, printed: int, server: int) -> NoReturn:
+    def _become_worker(
+        self, folder: str, channel: int, bell: int, printed: int, server: int
+    ) -> NoReturn:
         try:
             try:
                 self._control.close()
                 os.dup2(printed, 1)
                 os.dup2(printed, 2)
-                self._confinement.apply(folder, channel, server)
+                self._confinement.apply(folder, channel, bell, server)
             except OSError as error:
                 os.write(channel, wire.reply(["fault", str(error)]))
                 raise
             if tempfile := sys.modules.get("tempfile"):
                 vars(tempfile)["tempdir"] = folder
             incoming = open(channel, "rb", closefd=False)  # noqa: SIM115
-            Worker(partial(wire.read_request, incoming), channel, folder).serve()
+            Worker(partial(wire.read_request, incoming), channel, folder, bell).serve()
         finally:
             os._exit(1)
 

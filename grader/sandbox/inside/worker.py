@@ -19,11 +19,19 @@ from .printing import Capture
 
 # A step: its number, source, first line, and which part of the statement it is.
 Step = tuple[int, str, int, int | None]
+_CHUNK = 1 << 16
 
 
 class Worker:
-    def __init__(self, receive: Callable[[], Any], channel: int, folder: str) -> None:
-        self._receive = receive
+    def __init__(
+        self, receive: Callable[[], Any], channel: int, folder: str, bell: int | None = None
+    ) -> None:
+        """With a `bell`, the grader sleeps through replies until it is rung, or until its next
+        look. Waking it for each would cost more than most calls do.
+        """
+        self._next_request = receive
+        self._bell = bell
+        self._unheard = 0
         self._channel = channel
         self._folder = folder
         self._pid = os.getpid()
@@ -58,8 +66,22 @@ class Worker:
     def _write(self, reply: bytes) -> None:
         if os.getpid() != self._pid:  # the student's own fork, where nothing forbids one
             os._exit(0)
-        while reply:
-            reply = reply[os.write(self._channel, reply) :]
+        rest = memoryview(reply)
+        while rest:
+            written = os.write(self._channel, rest[:_CHUNK])
+            rest = rest[written:]
+            self._unheard += written + 1000  # with what the kernel takes to hold a message
+            if self._unheard > _CHUNK:
+                self._ring()
+
+    def _ring(self) -> None:
+        if self._bell is not None and self._unheard:
+            os.write(self._bell, b"!")
+        self._unheard = 0
+
+    def _receive(self) -> Any:
+        self._ring()
+        return self._next_request()
 
     def _announce(self, event: str) -> None:
         self.send([event])
