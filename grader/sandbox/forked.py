@@ -111,9 +111,12 @@ class ForkServer:
     def close(self) -> None:
         if self._spare:
             self._spare.release()
+        if self._confinement and self.alive:  # let it reap its children, if it has started
+            with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                self._control.shutdown(socket.SHUT_RDWR)
+                self._process.wait(1)
         self._control.close()
         self._lost = True
-        # Its children die with it. Waiting for it to finish starting would only take time.
         self._process.kill()
         self._process.wait()
         scratch.remove(self.base)

@@ -6,7 +6,8 @@ import pytest
 from tests.sandbox.programs import USUAL, function, program, run
 
 WORK = """
-    import matplotlib.pyplot as plt, numpy as np, pandas as pd
+    import matplotlib, numpy as np, pandas as pd
+    plt = matplotlib.pyplot
     from scipy import optimize, stats
     from sklearn.linear_model import LinearRegression
     from sklearn.model_selection import cross_val_score
@@ -16,6 +17,7 @@ WORK = """
     plt.title("$y = 2x + 1$")
     plt.savefig("fit.png")
     plt.show()
+    plt.pause(60)
     def f():
         X = table[["x"]]
         near = KNeighborsClassifier(1, n_jobs=-1).fit(X, table.y).predict(X)

@@ -1,5 +1,8 @@
 """Rescue by statement."""
 
+from pathlib import Path
+
+import numpy as np
 import pytest
 
 from grader.record.outcome import Limits
@@ -150,12 +153,17 @@ def test_a_rebound_name_keeps_its_function_and_its_last_value(runner):
         root = rmse(5)
         gone = lambda: 7
         del gone
+        import functools
+        @functools.cache
+        def cached(): return 8
+        cached = cached()
     """
     with runner.open(program(source), USUAL) as session:
         assert session.problems == ()
         assert session.call("mse", [(6,)], USUAL)[0].value == 36
         assert session.call("rmse", [(6,)], USUAL)[0].value == 6
         assert session.call("gone", [()], USUAL)[0].value == 7
+        assert session.call("cached", [()], USUAL)[0].value == 8
         assert values(session, "mse", "twice", "root") == [16, 18, 5]
         assert session.read(["gone"])["gone"].status == "absent"
 
@@ -230,3 +238,13 @@ def test_a_variable_that_hangs_when_read_costs_only_itself(default):
     """
     with default.open(program(source), BRIEF) as session:
         assert [o.status for o in session.read(["a", "b"]).values()] == ["timeout", "returned"]
+
+
+def test_the_manuals_example_loses_no_marks(runner):
+    page = (Path(__file__).parents[2] / "docs" / "isolation.md").read_text(encoding="utf-8")
+    source = page.split("```python\n")[1].split("```")[0]
+    case = np.array([0, 0]), np.array([3, 3])
+    with runner.open(program(source), USUAL) as session:
+        assert [o.error_type for _, o in session.problems] == ["ModuleNotFoundError", "EOFError"]
+        assert [session.call(name, [case], USUAL)[0].value for name in ("mse", "rmse")] == [9, 3]
+        assert values(session, "mse1") == [2]

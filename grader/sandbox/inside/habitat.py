@@ -72,6 +72,14 @@ def preload(families: list[str]) -> None:
             importlib.import_module(family)
             for part in FAMILIES[family].split():
                 importlib.import_module(f"{family}.{part}")
+    settle_plotting()
+
+
+def settle_plotting() -> None:
+    """Make matplotlib the same whether it was loaded beforehand or by the student."""
+    if "matplotlib" in sys.modules:
+        with contextlib.suppress(Exception):
+            vars(importlib.import_module("matplotlib.pyplot"))["pause"] = lambda interval: None
 
 
 _seed_python, _seed_numpy = random.seed, np.random.seed

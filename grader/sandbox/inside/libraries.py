@@ -22,11 +22,13 @@ def installed(name: str, path: list[str] = _PATH) -> bool:
     )
 
 
-def watch_imports(own: Callable[[str], bool], announce: Callable[[str], None]) -> None:
+def watch_imports(
+    own: Callable[[str], bool], announce: Callable[[str], None], finish: Callable[[], None]
+) -> None:
     """Announce the start and end of each library's first import, and refuse `grader`.
 
-    `own` says whether a module is the student's. Both the import statement and
-    `importlib.import_module` go through the one function replaced here; nothing public does.
+    `own` says whether a module is the student's, and `finish` counts as part of each import.
+    The import statement and `importlib.import_module` share no public function to replace.
     """
     machinery = vars(importlib)["_bootstrap"]
     find_and_load = machinery._find_and_load
@@ -50,6 +52,7 @@ def watch_imports(own: Callable[[str], bool], announce: Callable[[str], None]) -
         try:
             return find_and_load(name, *rest)
         finally:
+            finish()
             importing = False
             announce("imported")
 

@@ -60,7 +60,8 @@ class Namespace:
             users = [
                 user
                 for user, function in self._functions.items()
-                if function.__globals__ is self.names
+                if type(function) is FunctionType
+                and function.__globals__ is self.names
                 and _uses(name, function.__code__, self._sources[user])
             ]
             as_variable = [
@@ -107,11 +108,10 @@ class Namespace:
     def _note_functions(self, code: CodeType, source: str, before: dict[str, Any]) -> None:
         for name in code.co_names:
             value = self.names.get(name)
-            if (
-                type(value) is FunctionType
-                and value is not self._functions.get(name)
-                and value.__code__.co_filename.startswith(LABEL)
-            ):
+            if not callable(value) or value is self._functions.get(name):
+                continue
+            written = type(value) is FunctionType and value.__code__.co_filename.startswith(LABEL)
+            if written or (source.startswith("@") and f"def {name}(" in source):
                 self._functions[name], self._sources[name] = value, source
                 self._rebound.pop(name, None)
         self._note_rebinding(before)

@@ -54,7 +54,9 @@ class Worker:
         sys.dont_write_bytecode = True
         sys.meta_path.insert(0, self)
         self._capture.install()
-        libraries.watch_imports(lambda name: name in self._own, self._announce)
+        libraries.watch_imports(
+            lambda name: name in self._own, self._announce, habitat.settle_plotting
+        )
         self.send(["ready", self._pid])
         while request := self._receive():
             getattr(self, f"_{request[0]}")(*request[1:])
