@@ -55,7 +55,7 @@ def _check_depth(text: str, file: object) -> None:
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:
             cause = f"is nested more than {MAX_DEPTH} deep."
-            raise InputError(cause, file, event.start_mark.line + 1)
+            raise InputError(cause, file, event.start_mark.line + 1 if event.start_mark else None)
 
 
 def _explain(error: yaml.MarkedYAMLError, text: str, file: object) -> InputError:

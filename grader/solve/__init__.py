@@ -1,0 +1,1 @@
+"""From an exercise to its key: one evaluator, run with different things replaced."""

@@ -1,0 +1,74 @@
+"""What a question comes to with one known mistake swapped into its graph."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+from grader.errors import ExerciseError
+from grader.solve.evaluator import Evaluator
+from grader.spec.exercise import Exercise, Question
+from grader.spec.expression import Expression
+from grader.values.kinds import Value
+
+Local = Mapping[str, Value] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Slip:
+    """A known mistake as one question can suffer it."""
+
+    id: str
+    title: str
+    says: str
+    hint: str
+    edge: bool
+    # Whether it lies in the question's own expression, and not further up the graph.
+    direct: bool
+    compute: Callable[[Evaluator, Local], Value]
+
+    def answer(self, evaluator: Evaluator, local: Local = None) -> Value | None:
+        """None where the mistake leads to no answer at all."""
+        try:
+            return self.compute(evaluator, local)
+        except ExerciseError:
+            return None
+
+
+@lru_cache(maxsize=4096)
+def slips(exercise: Exercise, question: Question) -> tuple[Slip, ...]:
+    """Every mistake at any depth of the question's graph, the nearest first."""
+    reach = exercise.reach([question.answer], question.parameters)
+
+    def swapped(
+        name: str, wrong: Callable[..., Value], evaluator: Evaluator, local: Local
+    ) -> Value:
+        return evaluator.replacing(functions={name: wrong}).answer(question, local).value
+
+    def rewritten(owner: Question, wrong: Expression, evaluator: Evaluator, local: Local) -> Value:
+        if owner is question:
+            return evaluator.answer(question, local, wrong).value
+        value = evaluator.answer(owner, None, wrong).value
+        return evaluator.replacing(values={owner.id: value}).answer(question, local).value
+
+    earlier = [exercise.typed[name] for name in reach.names if name in exercise.typed]
+    found = [
+        Slip(m.id, m.title, m.says, m.hint, False, q is question, partial(rewritten, q, m.answer))
+        for q in (question, *earlier)
+        for m in q.mistakes
+    ]
+    own_calls = question.answer.calls
+    found += [
+        Slip(
+            m.id,
+            m.title,
+            m.says,
+            m.hint,
+            m.edge,
+            name in own_calls,
+            partial(swapped, name, m.compute),
+        )
+        for name in (*own_calls, *sorted(reach.calls.difference(own_calls)))
+        if name in exercise.functions
+        for m in exercise.functions[name].mistakes
+    ]
+    return tuple(sorted(found, key=lambda slip: not slip.direct))

@@ -1,0 +1,98 @@
+"""A key as a sheet for people, with or without its solutions."""
+
+import re
+
+import numpy as np
+
+from grader.record.sheet import Example, Sheet, SheetQuestion
+from grader.reference.steps import Step, Text, tex
+from grader.solve.key import FunctionKey, Key
+from grader.solve.working import Working
+from grader.spec.exercise import Prose, Question
+from grader.spec.names import PLACEHOLDER
+from grader.values.kinds import Choice, DataTable, Value, form_of
+from grader.values.show import FIGURES, as_python, show
+
+_MATHS = re.compile(r"((?<!\\)\$\$.+?\$\$|(?<!\\)\$.+?(?<!\\)\$)", re.DOTALL)
+_MOST_IN_PROSE = 100
+
+
+def make_sheet(key: Key, *, solutions: bool) -> Sheet:
+    exercise = key.exercise
+    working = Working(key.evaluator) if solutions else None
+    return Sheet(
+        exercise.id,
+        fill(key, exercise.title),
+        fill(key, exercise.intro),
+        {name: key.evaluator.value(name) for name in exercise.given},
+        tuple(_question(key, question, working) for question in exercise.questions.values()),
+        key.student,
+    )
+
+
+def fill(key: Key, prose: Prose) -> str:
+    """Markdown with each {{ name }} replaced, as TeX inside maths and as text outside."""
+
+    def as_text(match: re.Match[str]) -> str:
+        text = show(key.evaluator.value(match[1]), most=_MOST_IN_PROSE)
+        return re.sub(r"([\\`*_<>$&#|]|\](?=\())", r"\\\1", text)
+
+    def as_tex(match: re.Match[str]) -> str:
+        value = key.evaluator.value(match[1])
+        return tex(show(value) if isinstance(value, Choice | DataTable) else value, FIGURES)
+
+    if "{{" not in prose.markdown:
+        return prose.markdown
+    parts = _MATHS.split(prose.markdown)
+    return "".join(PLACEHOLDER.sub(as_tex if i % 2 else as_text, x) for i, x in enumerate(parts))
+
+
+def call_text(question: Question, arguments: tuple[Value, ...]) -> str:
+    """A call that can be pasted."""
+    return f"{question.function}({', '.join(map(as_python, arguments))})"
+
+
+def tolerance_words(question: Question, key: Value) -> str:
+    parts = key if isinstance(key, tuple) else (key,)
+    numeric = any(np.asarray(part).dtype.kind in "iuf" for part in parts)
+    words = [str(question.tolerance)] if numeric else []
+    if question.condition:
+        words.append(f"or {question.meaning or 'any other answer that is as right'}")
+    return ", ".join(words)
+
+
+def _question(key: Key, question: Question, working: Working | None) -> SheetQuestion:
+    common = (question.id, question.kind, fill(key, question.ask), question.points)
+    if question.kind == "manual":
+        return SheetQuestion(*common)
+    if question.kind == "typed":
+        value = key.typed[question.id]
+        return SheetQuestion(
+            *common,
+            tolerance=tolerance_words(question, value),
+            form=form_of(value),
+            key=show(value, most=_MOST_IN_PROSE) if working else None,
+            working=working.steps(question) if working else (),
+        )
+    function = key.functions[question.id]
+    return SheetQuestion(
+        *common,
+        tolerance=tolerance_words(question, function.tests[0].cases[0].expected),
+        signature=question.signature,
+        examples=tuple(
+            Example(call_text(question, case.arguments), show(case.expected, most=_MOST_IN_PROSE))
+            for test in function.examples
+            for case in test.cases
+        ),
+        forbidden=question.forbid,
+        working=_function_working(function, working) if working else (),
+    )
+
+
+def _function_working(function: FunctionKey, working: Working) -> tuple[Step, ...]:
+    question = function.question
+    definition = Text(f"`{question.signature}` must return `{question.answer.text}`.")
+    if not function.examples:
+        return (definition,)
+    local = function.local(function.examples[0].cases[0].arguments)
+    return (definition, Text("For the first example:"), *working.steps(question, local))

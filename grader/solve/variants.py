@@ -1,0 +1,180 @@
+"""Each student's own numbers, and the key to them."""
+
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from grader.errors import ExerciseError
+from grader.solve import operators
+from grader.solve.chance import seed_of
+from grader.solve.evaluator import Evaluator
+from grader.solve.flaws import coincidences, near_tie
+from grader.solve.key import Key, solve_exercise, solve_function, solve_typed
+from grader.solve.stamps import Stamp, ledger_path, make_stamp, owner_mark, secret_mark
+from grader.spec.exercise import Exercise, Question
+from grader.spec.names import vary_order
+from grader.values.compare import as_array
+from grader.values.kinds import DataTable, Value
+from grader.values.show import FIGURES
+
+MOST_DRAWS = 2000
+MOST_CANDIDATES = 20
+PROBES = 5
+UNROUNDED_FIGURES = 4
+
+
+def secret_from_environment() -> str:
+    return os.environ.get("GRADER_SECRET", "").strip()
+
+
+def as_shown(value: Value) -> Value:
+    """A varied value as the sheet shows it, so that the key is solved from exactly that."""
+    array = np.asarray(value)
+    if array.dtype.kind != "f":
+        return value
+
+    def rounded(figures: int) -> Value:
+        return np.reshape([float(f"{x:.{figures}g}") + 0.0 for x in array.flat], array.shape)
+
+    # Sums of rounded numbers leave noise, such as 0.30000000000000004 or 5e-17 for 0.
+    array = np.where(np.abs(array) < 1e-13 * np.abs(array).max(), 0.0, array)
+    tidy = rounded(FIGURES - 2)
+    short = np.allclose(tidy, array, rtol=1e-13, atol=0)
+    return operators.plain(tidy if short else rounded(UNROUNDED_FIGURES))
+
+
+class Solver:
+    """Keys for one exercise and one secret. Making one raises every author's error."""
+
+    def __init__(self, exercise: Exercise, secret: str, ledger: Iterable[Stamp] = ()) -> None:
+        self.exercise = exercise
+        self.secret = secret
+        self.ledger = {stamp.owner: stamp for stamp in ledger}
+        self.base = solve_exercise(exercise, secret)
+        self._order = vary_order(exercise)
+        self.varied = [q for q in exercise.questions.values() if self._varies(q)]
+        self._typed = [question for question in self.varied if question.kind == "typed"]
+        if exercise.vary:
+            self._unavoidable  # noqa: B018 (drawing the probes shows a fault in `vary` now)
+
+    def key_for(self, student: str | None, stamps: Sequence[Stamp] = ()) -> Key:
+        """`stamps` are those found in the student's files."""
+        if student is None or not self.exercise.vary:
+            return self.base
+        student = unicodedata.normalize("NFC", student)
+        stamp = self.stamp_of(student, stamps)
+        attempt, evaluator = (
+            (stamp.attempt, self._draw(self.secret, student, stamp.attempt))
+            if stamp
+            else self._choose(student)
+        )
+        numbers = {name: evaluator.value(name) for name in self.exercise.vary}
+        return Key(
+            evaluator,
+            self.base.typed | {q.id: solve_typed(evaluator, q) for q in self._typed},
+            self.base.functions
+            | {
+                question.id: solve_function(evaluator, question, self.secret)
+                for question in self.varied
+                if question.kind == "function"
+            },
+            student,
+            str(make_stamp(self.secret, self.exercise.id, student, attempt, numbers)),
+        )
+
+    def stamp_of(self, student: str, stamps: Sequence[Stamp] = ()) -> Stamp | None:
+        owner = owner_mark(self.secret, self.exercise.id, unicodedata.normalize("NFC", student))
+        return self.ledger.get(owner) or next((s for s in stamps if s.owner == owner), None)
+
+    def doubt(self, key: Key, stamps: Sequence[Stamp] = ()) -> str:
+        """Why `key` may not be for the numbers that its student was given, or ''."""
+        if key.student is None:
+            return ""
+        if any(str(stamp) == key.stamp for stamp in stamps):
+            return ""
+        ours = secret_mark(self.secret, self.exercise.id)
+        stamp = self.stamp_of(key.student, stamps)
+        seen = stamps or ([stamp] if stamp else self.ledger.values())
+        if seen and all(other.secret != ours for other in seen):
+            return "The handout was made with another GRADER_SECRET than the one that is set now."
+        if stamp and str(stamp) != key.stamp:
+            return "The exercise's 'vary', or a value that it uses, has changed since the handout."
+        if not stamp and self.ledger:
+            return (
+                f"{ledger_path(self.exercise.path).name} lists no handout for the id "
+                f"'{key.student}'. Give --roster, so that the work meets the id of its handout."
+            )
+        return ""
+
+    def _varies(self, question: Question) -> bool:
+        extra = [question.condition] if question.condition else []
+        own = [question.answer, *question.accept, *extra, *(m.answer for m in question.mistakes)]
+        arguments = [x for call in (*question.examples, *question.tests) for x in call.arguments]
+        reaches = (self.exercise.reach(own, question.parameters), self.exercise.reach(arguments))
+        return any(name in self.exercise.vary for reach in reaches for name in reach.names)
+
+    def _draw(self, secret: str, student: str, attempt: int) -> Evaluator:
+        seed = seed_of("variant", secret, self.exercise.id, student, attempt).hex()
+        evaluator = self.base.evaluator.replacing(seed=seed)
+        for name in self._order:
+            expression = self.exercise.vary[name]
+            value = evaluator.evaluate(expression, stream=name).value
+            if isinstance(value, tuple) or (
+                as_array(value) is None and not isinstance(value, DataTable)
+            ):
+                cause = f"'{name}' must vary to a number, a label or an array."
+                raise self.exercise.fault(cause, expression.line)
+            evaluator = evaluator.replacing(values={name: as_shown(value)})
+        return evaluator
+
+    def _candidates(self, secret: str, student: str) -> Iterator[tuple[int, Evaluator]]:
+        """The draws that meet `require` and can be solved."""
+        found = False
+        for attempt in range(MOST_DRAWS):
+            try:
+                evaluator = self._draw(secret, student, attempt)
+                self._require(evaluator)
+                for question in self._typed:
+                    solve_typed(evaluator, question)
+            except ExerciseError as error:
+                last = error
+                continue
+            found = True
+            yield attempt, evaluator
+        if not found:
+            cause = f"none of {MOST_DRAWS:,} draws gives a variant. In the last, {last.cause}"
+            raise ExerciseError(cause, last.file, last.line)
+
+    def _require(self, evaluator: Evaluator) -> None:
+        for condition in self.exercise.require:
+            try:
+                held = operators.truth(evaluator.evaluate(condition).value)
+            except ValueError as error:
+                raise self.exercise.fault(str(error), condition.line) from None
+            if not held:
+                raise self.exercise.fault(f"'{condition.text}' does not hold.", condition.line)
+
+    def _flaws(self, evaluator: Evaluator) -> set[tuple[str, str]]:
+        flaws = {(q.id, "tie") for q in self._typed if near_tie(evaluator, q)}
+        for question in self._typed:
+            key = evaluator.value(question.id)
+            same = coincidences(evaluator, question, key, direct_only=True)
+            flaws.update((question.id, slip.id) for slip in same)
+        return flaws
+
+    @cached_property
+    def _unavoidable(self) -> set[tuple[str, str]]:
+        """The flaws that every draw seems to have, which it is no use to search past."""
+        probes = zip(range(PROBES), self._candidates("", ""), strict=False)
+        return set.intersection(*(self._flaws(evaluator) for _, (_, evaluator) in probes))
+
+    def _choose(self, student: str) -> tuple[int, Evaluator]:
+        tried: list[tuple[int, int, Evaluator]] = []
+        for attempt, evaluator in self._candidates(self.secret, student):
+            tried.append((len(self._flaws(evaluator) - self._unavoidable), attempt, evaluator))
+            if tried[-1][0] == 0 or len(tried) == MOST_CANDIDATES:
+                break
+        return min(tried)[1:]

@@ -1,0 +1,1 @@
+"""From an exercise file to a checked `Exercise`."""
