@@ -84,7 +84,7 @@ def _(X: ArrayLike, y: ArrayLike) -> Array:
 )
 def _(X: ArrayLike, y: ArrayLike) -> Array:
     with np.errstate(all="ignore"):
-        return (1 / gram(X)) @ moments(X, y)
+        return np.asarray((1 / gram(X)) @ moments(X, y))
 
 
 @reference
