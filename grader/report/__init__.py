@@ -1,0 +1,1 @@
+"""The outputs. They present the records, and none decides a mark."""

@@ -1,0 +1,79 @@
+"""The parts of a page that are made cell by cell, which a template would make slowly."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from markupsafe import Markup
+
+from grader.record.result import Grid
+from grader.record.sheet import Sheet, SheetQuestion
+from grader.reference.steps import Formula, Plot, Step, Table, Text
+from grader.report.given import Given, laid_out
+from grader.report.inert import clipped, escaped
+from grader.report.markup import paragraphs, phrase
+from grader.report.maths import mathml
+from grader.report.plot import figure
+
+
+def _table(kind: str, headers: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    """Headers and cells are HTML already."""
+    head = "".join(f"<th>{header}</th>" if header else "<td></td>" for header in headers)
+    body = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in rows)
+    head = head and f"<thead><tr>{head}</tr></thead>"
+    return f'<div class="scroll" tabindex="0"><table class="{kind}">{head}{body}</table></div>'
+
+
+def _cells(rows: Sequence[Sequence[str]]) -> Iterable[Iterable[str]]:
+    return (map(escaped, row) for row in rows)
+
+
+@lru_cache(maxsize=512)
+def _step_table(table: Table) -> str:
+    return _table("data", map(phrase, table.headers), _cells(table.rows))
+
+
+def _step(step: Step) -> str:
+    match step:
+        case Text():
+            return paragraphs(step.markdown)
+        case Formula():
+            return mathml(step.tex, True)
+        case Table():
+            return _step_table(step)
+        case Plot():
+            return figure(step)
+
+
+@lru_cache(maxsize=512)
+def working(question: SheetQuestion) -> Markup:
+    return Markup("".join(map(_step, question.working)))
+
+
+def _given(given: Given) -> str:
+    if given.headers:
+        value = _table("data", map(escaped, given.headers), _cells(given.rows))
+    elif given.rows:
+        value = _table("matrix", (), _cells(given.rows))
+    else:
+        value = escaped(given.text)
+    size = given.abridged and f"<small>Abridged from {given.abridged}.</small>"
+    return f"<div><dt>{escaped(given.name)}</dt><dd>{value}{size}</dd></div>"
+
+
+@lru_cache(maxsize=64)
+def givens(sheet: Sheet, most: int) -> Markup:
+    entries = "".join(_given(laid_out(name, value, most)) for name, value in sheet.given.items())
+    return Markup(entries and f'<dl class="given">{entries}</dl>')
+
+
+def grid(value: Grid) -> Markup:
+    marked = set(value.marked)
+    rows = (
+        (
+            ("<mark>{}</mark>" if (i, j) in marked else "{}").format(escaped(clipped(cell, 300)))
+            for j, cell in enumerate(row)
+        )
+        for i, row in enumerate(value.rows)
+    )
+    single = sum(map(len, value.rows)) == 1
+    return Markup(_table("single" if single else "matrix", (), rows))

@@ -1,0 +1,24 @@
+"""Users' text with nothing left in it that a screen would obey."""
+
+import re
+
+# Controls other than tab and newline, whatever reorders or breaks a line, and what UTF-8 lacks.
+_UNSAFE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def inert(text: str) -> str:
+    r"""`text` with each unsafe character spelt out, as in `\x1b`."""
+    if text.isprintable():
+        return text
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def clipped(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def escaped(text: str) -> str:
+    """`text` as the content of an HTML element. Quotes stay, so it is not for attributes."""
+    return inert(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

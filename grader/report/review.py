@@ -1,0 +1,67 @@
+"""The submissions that need a person's eye, and why."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from grader.record.result import Result
+from grader.record.run import Run
+from grader.report.words import listed
+
+# Most urgent first.
+KINDS = (
+    "The grader failed",
+    "Could not be marked",
+    "Flagged",
+    "Work changed since its override",
+    "Awaiting a person’s mark",
+    "Unreadable answers",
+    "Files not used",
+)
+FAILED, PROBLEM, FLAGGED, STALE, PENDING, UNREADABLE, UNUSED = KINDS
+_BY_VERDICT = {"error": FAILED, "pending": PENDING, "unreadable": UNREADABLE}
+
+
+@dataclass(frozen=True)
+class Concern:
+    """One reason to look at a student's work, given once however many exercises repeat it."""
+
+    student: str
+    text: str
+    exercises: list[str]
+
+
+def _reasons(result: Result) -> Iterator[tuple[str, str]]:
+    if result.problem:
+        yield PROBLEM, result.problem
+    for reason in result.attention:
+        yield FLAGGED, reason
+    if result.unused_files:
+        yield UNUSED, listed(result.unused_files, 8)
+    found: dict[str, list[str]] = {}
+    for answer in result.questions:
+        if answer.verdict in _BY_VERDICT:
+            found.setdefault(_BY_VERDICT[answer.verdict], []).append(answer.id)
+        if answer.override and answer.override.stale:
+            found.setdefault(STALE, []).append(answer.id)
+    for kind, questions in found.items():
+        if kind == FAILED:
+            cause = next(a.message for a in result.questions if a.verdict == "error")
+            yield kind, f"{listed(questions, 3)}. {cause}".strip()
+        else:
+            yield kind, listed(questions, 8)
+
+
+def to_review(run: Run) -> dict[str, list[Concern]]:
+    """The concerns of each kind that has any."""
+    found: dict[str, dict[tuple[str, str], list[Result]]] = {kind: {} for kind in KINDS}
+    for result in run.results:
+        for kind, text in _reasons(result):
+            found[kind].setdefault((result.student, text), []).append(result)
+    return {
+        kind: [
+            Concern(student, text, [r.exercise for r in [r for r in same if r.handed_in] or same])
+            for (student, text), same in concerns.items()
+        ]
+        for kind, concerns in found.items()
+        if concerns
+    }

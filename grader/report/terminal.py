@@ -1,0 +1,309 @@
+"""What the commands print. All of it is plain text that is safe in a CI log."""
+
+import re
+import sys
+import textwrap
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from grader.record.result import Failure, Grid, QuestionResult, Result
+from grader.record.run import Run
+from grader.record.sheet import Sheet, SheetQuestion
+from grader.reference.steps import Formula, Step, Table, Text
+from grader.report.given import laid_out
+from grader.report.inert import clipped, inert
+from grader.report.readable import readable, readable_phrase, readable_tex
+from grader.report.review import FAILED, PROBLEM, to_review
+from grader.report.statistics import Statistics, statistics
+from grader.report.words import (
+    check_outcome,
+    counted,
+    is_check,
+    listed,
+    percent,
+    points,
+    status,
+    wanted,
+)
+
+WIDTH = 100
+MOST_MARKS_LISTED = 40
+MOST_LINES_OF_A_KIND = 10
+
+
+def plain(text: str) -> str:
+    """`text` with nothing that a terminal, or a CI system reading its log, would obey."""
+    text = re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", inert(text))
+    return re.sub(r"##(?=\w*\[)", "## ", text)
+
+
+@contextmanager
+def progress(total: int) -> Iterator[Callable[[], None]]:
+    """Yields a function to call as each of `total` jobs ends. Only a terminal shows the bar."""
+    if total < 2 or not (sys.stderr and sys.stderr.isatty()):
+        yield lambda: None
+        return
+    from time import monotonic
+
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    # No thread draws the bar, so the caller can fork safely.
+    with Progress(
+        "Marking",
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        auto_refresh=False,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    ) as bar:
+        task = bar.add_task("", total=total)
+        drawn = 0.0
+
+        def advance() -> None:
+            nonlocal drawn
+            bar.advance(task)
+            if monotonic() - drawn > 0.1:
+                bar.refresh()
+                drawn = monotonic()
+
+        yield advance
+
+
+def _line(text: str, most: int = 300) -> str:
+    """Users' text on one line, so that it cannot pass for a line of ours."""
+    return clipped(" ".join(inert(text).split()), most)
+
+
+def _wrapped(text: str, indent: str = "") -> Iterator[str]:
+    for line in text.splitlines():
+        yield textwrap.fill(
+            line, WIDTH, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
+        )
+
+
+def _columns(rows: Sequence[Sequence[str]], indent: str, align: str = "") -> Iterator[str]:
+    """`align` has < or > for each column, and the default is to the right."""
+    count = max(map(len, rows), default=0)
+    widths = [max(len(row[i]) for row in rows if i < len(row)) for i in range(count)]
+    for row in rows:
+        cells = zip(row, align.ljust(count, ">"), widths, strict=False)
+        yield (indent + "  ".join(f"{cell:{side}{width}}" for cell, side, width in cells)).rstrip()
+
+
+def _few(lines: Sequence[str]) -> Iterator[str]:
+    yield from lines[:MOST_LINES_OF_A_KIND]
+    if len(lines) > MOST_LINES_OF_A_KIND:
+        yield f"  and {len(lines) - MOST_LINES_OF_A_KIND:,} more"
+
+
+def _text(paragraphs: Iterable[Iterable[str]]) -> str:
+    return plain("\n\n".join(filter(None, map("\n".join, paragraphs))))
+
+
+def _remark(result: Result, named: bool) -> str:
+    if result.problem:
+        return "could not be marked"
+    by_fault: dict[str, list[str]] = {}
+    for answer in result.questions:
+        if answer.verdict != "correct":
+            fault = answer.mistake if named and answer.mistake else answer.verdict
+            by_fault.setdefault(fault, []).append(answer.id)
+    remarks = [f"{fault}: {listed(ids, 3)}" for fault, ids in by_fault.items()]
+    return "; ".join(["late"] * bool(result.late) + remarks)
+
+
+def _exercise(exercise: Statistics, each_mark: bool, named: bool) -> Iterator[str]:
+    heading = f"{exercise.exercise}: {exercise.handed_in:,} handed in"
+    out_of = points(exercise.out_of)
+    if exercise.mean is not None and exercise.median is not None and exercise.counted > 1:
+        heading += f", mean {points(exercise.mean)}, median {points(exercise.median)} of {out_of}"
+    yield heading
+    if each_mark:
+        rows = [
+            (_line(r.student, 40), f"{points(mark)}/{out_of}", _line(_remark(r, named), 64))
+            for r, mark in zip(exercise.results, exercise.marks, strict=True)
+            if r.handed_in
+        ]
+        yield from _columns(rows, "  ", "<><")
+    elif named:
+        for mistake in exercise.mistakes[:3]:
+            yield f"  {percent(mistake.students / exercise.counted):>4} {_line(mistake.text)}"
+
+
+def _review(run: Run) -> Iterator[str]:
+    for kind, concerns in to_review(run).items():
+        if kind in (FAILED, PROBLEM):
+            yield f"{kind}:"
+            # A fault of ours can quote a key, which a log of hints must not.
+            hidden = kind == FAILED and run.feedback == "hints"
+            yield from _few(
+                [
+                    f"  {_line(c.student, 40)}: {listed(c.exercises) if hidden else _line(c.text)}"
+                    for c in concerns
+                ]
+            )
+        else:
+            students = dict.fromkeys(_line(concern.student, 40) for concern in concerns)
+            yield f"{kind}: {listed(list(students))}"
+
+
+def _changes(run: Run) -> Iterator[str]:
+    if run.changes:
+        yield f"{counted(len(run.changes), 'mark')} changed since the last run:"
+        yield from _few(
+            [
+                f"  {_line(c.student, 40)}, {c.exercise}: {points(c.before)} -> {points(c.after)}"
+                + (f" ({listed(c.questions)})" if c.questions else "")
+                for c in run.changes
+            ]
+        )
+
+
+def _warnings(run: Run) -> Iterator[str]:
+    yield from _few([f"Note: {_line(notice, 1000)}" for notice in run.notices])
+    if run.unprotected:
+        yield "Warning: student code ran without these protections:"
+        yield from (f"  {_line(protection)}" for protection in run.unprotected)
+
+
+def summary(run: Run, out: Path) -> str:
+    """Each mark for a small class, and only the outline of a large one."""
+    exercises = statistics(run)
+    handed_in = sum(exercise.handed_in for exercise in exercises)
+    # A mistake's name can give its key away, and students read a CI log.
+    named = run.feedback == "full"
+    marks = [_exercise(e, handed_in <= MOST_MARKS_LISTED, named) for e in exercises if e.handed_in]
+    students = dict.fromkeys(result.student for result in run.results)
+    present = {result.student for result in run.results if result.handed_in}
+    absences = {
+        "Nothing handed in for": [e.exercise for e in exercises if not e.handed_in],
+        "Nothing handed in by": [_line(name, 40) for name in students if name not in present],
+    }
+    reused = f" Reused {counted(run.reused, 'unchanged result')}." if run.reused else ""
+    return _text(
+        [
+            *marks,
+            [f"{words}: {listed(names)}" for words, names in absences.items() if names],
+            _review(run),
+            _changes(run),
+            _warnings(run),
+            [
+                f"Marked {counted(handed_in, 'submission')} from "
+                f"{counted(len(present), 'student')}.{reused}",
+                f"Open {out / 'index.html'}",
+            ],
+        ]
+    )
+
+
+def _step(step: Step) -> Iterator[str]:
+    """A plot has no form in text."""
+    if isinstance(step, Text):
+        yield from _wrapped(readable(step.markdown), "  ")
+    elif isinstance(step, Formula):
+        yield from _wrapped(readable_tex(step.tex), "      ")
+    elif isinstance(step, Table):
+        yield from _columns([[*map(readable_phrase, step.headers)], *step.rows], "      ")
+
+
+def _solved(question: SheetQuestion) -> Iterator[str]:
+    yield f"{question.signature or question.id}  [{counted(question.points, 'point')}]"
+    yield from _wrapped(readable(question.ask), "  ")
+    if question.form and question.form.options:
+        yield from _wrapped(wanted(question), "  ")
+    for example in question.examples:
+        yield f"  {example.call} returns {example.returns}"
+    for step in question.working:
+        yield from _step(step)
+    if question.kind == "manual":
+        yield "  A person marks this question."
+    elif question.key is not None:
+        yield f"  Answer: {question.key}"
+
+
+def _givens(sheet: Sheet) -> Iterator[str]:
+    for name, value in sheet.given.items():
+        given = laid_out(name, value, most=20)
+        size = given.abridged and f" (abridged from {given.abridged})"
+        yield f"{name} = {given.text}".rstrip() + size
+        yield from _columns([given.headers, *given.rows] if given.headers else given.rows, "    ")
+
+
+def solution(sheet: Sheet) -> str:
+    title = readable_phrase(sheet.title) + (f" (for {sheet.student})" if sheet.student else "")
+    return _text(
+        [
+            [title, "=" * len(title)],
+            _wrapped(readable(sheet.intro)),
+            _givens(sheet),
+            *map(_solved, sheet.questions),
+        ]
+    )
+
+
+def _grids(label: str, grids: Sequence[Grid], indent: str) -> Iterator[str]:
+    for grid in grids:
+        rows = [[label if i == 0 else "", *map(_line, row)] for i, row in enumerate(grid.rows)]
+        yield from _columns(rows, indent, "<")
+        label = " " * len(label)
+
+
+def _failure(failure: Failure, indent: str) -> Iterator[str]:
+    yield from (indent + line for line in failure.call.splitlines())
+    yield from _grids("should return", failure.expected, indent + "  ")
+    yield from _grids("but returned ", failure.actual, indent + "  ")
+    for frame in failure.trace[-3:]:
+        yield f"{indent}  {_line(str(frame.where))}: {_line(frame.source)}"
+    if failure.error:
+        yield f"{indent}  {_line(failure.error)}"
+
+
+def _checked(answer: QuestionResult, question: SheetQuestion, width: int) -> Iterator[str]:
+    facts = [status(answer).label]
+    if answer.read_as is not None:
+        facts = [] if answer.verdict == "unchecked" else facts
+        typed = _line(answer.typed or answer.read_as, 60)
+        read_as = _line(answer.read_as, 200)
+        facts.append(f"Read as {read_as}" + (f" (you typed {typed})" if typed != read_as else ""))
+    elif answer.typed:
+        facts.append(f"You typed {_line(answer.typed, 60)}")
+    if examples := [check.passed for check in answer.checks if check.public]:
+        facts = [] if answer.verdict == "unchecked" else facts
+        facts.append(f"{sum(examples)} of {counted(len(examples), 'example')} passed")
+    yield f"{status(answer).sign} {answer.id:{width}}  {'. '.join(facts)}"
+
+    indent = " " * (width + 4)
+    details = [answer.message, *(diagnosis.text for diagnosis in answer.diagnoses[:1])]
+    details += [f"Or: {diagnosis.text}" for diagnosis in answer.diagnoses[1:]]
+    details += [f"{n.where}: {n.text}" if n.where else n.text for n in answer.notes]
+    if answer.verdict == "unreadable" and question.form:
+        details.append(f"Wanted: {wanted(question)}.")
+    for detail in details:
+        yield from _wrapped(_line(detail, 1000), indent)
+    if answer.failure:
+        yield from _failure(answer.failure, indent)
+
+
+def checked(sheet: Sheet, result: Result) -> str:
+    """Work on an exercise handed out for practice has a mark, and other work has none."""
+    asked = {question.id: question for question in sheet.questions}
+    width = max((len(answer.id) for answer in result.questions), default=0)
+    notes = [result.problem, *(f"{n.where}: {n.text}" if n.where else n.text for n in result.notes)]
+    if is_check(result):
+        outcome = f"{check_outcome(result)}. This check has no key, so it gives no mark."
+    else:
+        outcome = f"Mark: {points(result.score)} of {points(result.max)}."
+    files = [_line(name, 60) for name in result.provenance.files]
+    return _text(
+        [
+            [readable_phrase(sheet.title), *[f"Files read: {listed(files)}"] * bool(files)],
+            [line for note in notes for line in _wrapped(_line(note, 1000))],
+            [line for a in result.questions for line in _checked(a, asked[a.id], width)],
+            [outcome],
+        ]
+    )

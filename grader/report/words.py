@@ -1,0 +1,106 @@
+"""The wording that pages and the terminal share."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+from grader.record.result import QuestionResult, Result, Verdict
+from grader.record.sheet import Sheet, SheetQuestion
+from grader.values.kinds import Kind
+
+
+class Status(NamedTuple):
+    """The words and the sign each say what the colour, `tone`, says."""
+
+    label: str
+    sign: str
+    tone: Literal["good", "part", "bad", "quiet"]
+
+
+STATUS: dict[Verdict, Status] = {
+    "correct": Status("Right", "✓", "good"),
+    "carried": Status("Carried forward", "→", "part"),
+    "partial": Status("Partly right", "◐", "part"),
+    "wrong": Status("Wrong", "✕", "bad"),
+    "unreadable": Status("Could not be read", "?", "bad"),
+    "missing": Status("Not answered", "–", "quiet"),
+    "crashed": Status("Crashed", "!", "bad"),
+    "timeout": Status("Ran out of time", "!", "bad"),
+    "memory": Status("Ran out of memory", "!", "bad"),
+    "forbidden": Status("Not allowed", "⊘", "bad"),
+    "error": Status("The grader failed", "?", "quiet"),
+    "pending": Status("Awaiting a person’s mark", "…", "quiet"),
+    "unchecked": Status("Read", "•", "quiet"),
+}
+_PASSED = Status("Examples passed", "✓", "good")
+_FOUND = Status("Found", "•", "quiet")
+
+_FORMS: dict[Kind, str] = {
+    "number": "A number",
+    "vector": "A vector",
+    "matrix": "A matrix",
+    "label": "A label",
+    "labels": "A list of labels",
+    "truth": "Yes or No",
+    "choice": "One of",
+    "choices": "All that apply of",
+}
+
+
+def status(answer: QuestionResult) -> Status:
+    if answer.verdict == "unchecked" and answer.read_as is None:
+        return _PASSED if answer.checks else _FOUND
+    return STATUS[answer.verdict]
+
+
+def is_check(result: Result) -> bool:
+    """Whether the work was only checked, with no key, so that it has no mark."""
+    return any(answer.verdict == "unchecked" for answer in result.questions)
+
+
+def check_outcome(result: Result) -> str:
+    """How far checked work is from being ready to hand in."""
+    verdicts = [answer.verdict for answer in result.questions]
+    ready = sum(verdict in ("unchecked", "correct", "pending") for verdict in verdicts)
+    missing = verdicts.count("missing")
+    counts = {"ready": ready, "to mend": len(verdicts) - ready - missing, "not answered": missing}
+    return ", ".join(f"{count} {what}" for what, count in counts.items() if count)
+
+
+def wanted(question: SheetQuestion) -> str:
+    """What a typed answer should look like: "A number, to 3 significant figures"."""
+    if question.form is None:
+        return ""
+    words = _FORMS[question.form.kind]
+    if question.form.options:
+        return f"{words}: {' / '.join(question.form.options)}"
+    return f"{words}, {question.tolerance}" if question.tolerance else words
+
+
+def total(sheet: Sheet) -> float:
+    """The points on offer."""
+    return sum(float(question.points) for question in sheet.questions)
+
+
+def points(number: Fraction | float) -> str:
+    """A mark to at most two decimal places."""
+    # Rounding twice makes a sum of floats print as the exact sum does.
+    return f"{round(float(number), 9):.2f}".rstrip("0").rstrip(".")
+
+
+def percent(share: float) -> str:
+    """A whole percentage, which reads 0% or 100% only when that is so."""
+    share = round(share, 9)
+    return f"{min(max(round(100 * share), share > 0), 100 - (share < 1))}%"
+
+
+def counted(number: Fraction | float, noun: str) -> str:
+    shown = f"{number:,}" if isinstance(number, int) else points(number)
+    return f"{shown} {noun}{'s' * (shown != '1')}"
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    """The first few names, and how many were left out."""
+    if len(names) <= most:
+        return ", ".join(names)
+    return f"{', '.join(names[: most - 1])} and {len(names) - most + 1:,} more"
