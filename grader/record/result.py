@@ -181,6 +181,8 @@ class Result:
     late: Lateness | None = None
     identity: Identity = field(default_factory=Identity)
     provenance: Provenance = field(default_factory=Provenance)
+    # True from `grader check` where it has no key: the scores then mean nothing.
+    keyless: bool = False
 
     @property
     def max(self) -> Fraction:
