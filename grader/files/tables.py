@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from grader.errors import InputError
 from grader.files.text import decode
@@ -44,16 +45,19 @@ class Table:
     rows: tuple[tuple[str, ...], ...]
     lines: tuple[int, ...]
     delimiter: str
+    header_line: int = 1
 
 
-def read_sheets(data: bytes, name: str, looks_like_header: IsHeader | None = None) -> list[Rows]:
+def read_sheets(
+    data: bytes, name: str, looks_like_header: IsHeader | None = None, most_cells: int = MAX_CELLS
+) -> list[Rows]:
     """The rows of each sheet of a workbook, or of the one sheet that a text file is."""
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         cause = "is an old .xls workbook, or has a password. Save it as .xlsx or .csv."
         raise InputError(cause, name)
     if data.startswith(b"PK\x03\x04"):
-        return [_without_empty(rows, "") for rows in read_workbook(data, name)]
-    return [_read_text(decode(data, name), name, looks_like_header)]
+        return [_without_empty(rows, "") for rows in read_workbook(data, name, most_cells)]
+    return [_read_text(decode(data, name), name, looks_like_header, most_cells)]
 
 
 def read_rows(data: bytes, name: str, looks_like_header: IsHeader | None = None) -> Rows:
@@ -75,7 +79,7 @@ def read_table(data: bytes, name: str, looks_like_header: IsHeader | None = None
         top = _guess_header(sheet)
     header = sheet.rows[top]
     end = len(sheet.rows)
-    while end > top + 1 and _is_note(sheet, end - 1, header):
+    while end > top + 1 and is_remark(sheet, end - 1, header):
         end -= 1
     rows, lines = list(sheet.rows[top + 1 : end]), sheet.lines[top + 1 : end]
     for index, row in enumerate(rows):
@@ -92,10 +96,10 @@ def read_table(data: bytes, name: str, looks_like_header: IsHeader | None = None
     if len(used) * len(rows) > MAX_CELLS:
         raise InputError(f"has more than the limit of {MAX_CELLS:,} cells.", name)
     header, *body = (tuple(row[c] if c < len(row) else "" for c in used) for row in rows)
-    return Table(header, tuple(body), lines, sheet.delimiter)
+    return Table(header, tuple(body), lines, sheet.delimiter, sheet.lines[top])
 
 
-def _read_text(text: str, name: str, looks_like_header: IsHeader | None) -> Rows:
+def _read_text(text: str, name: str, looks_like_header: IsHeader | None, most_cells: int) -> Rows:
     if declared := _SEP_LINE.match(text):
         delimiter, text = declared[1], text[declared.end() - 1 :]
     else:
@@ -110,8 +114,8 @@ def _read_text(text: str, name: str, looks_like_header: IsHeader | None) -> Rows
         reader = _reader(f"{text}\n{last}", delimiter)
         for row in reader:
             cells += len(row) or 1
-            if cells > MAX_CELLS:
-                raise InputError(f"has more than the limit of {MAX_CELLS:,} cells.", name)
+            if cells > most_cells:
+                raise InputError(f"has more than the limit of {most_cells:,} cells.", name)
             rows[line], line = tuple(row), reader.line_num + 1
     except (csv.Error, ValueError) as error:
         raise InputError(f"this cannot be read as a table: {error}.", name, line) from None
@@ -121,7 +125,7 @@ def _read_text(text: str, name: str, looks_like_header: IsHeader | None) -> Rows
     return _without_empty(rows, delimiter)
 
 
-def _reader(text: str, delimiter: str) -> "csv._reader":
+def _reader(text: str, delimiter: str) -> Any:
     return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
 
 
@@ -175,18 +179,18 @@ def _guess_header(sheet: Rows) -> int:
             continue
         if len(below) < 2:
             return index
-        is_remark = row[0].endswith(":") or (row[0][:2] == "# " and not _has_number(below[0]))
+        is_label = row[0].endswith(":") or (row[0][:2] == "# " and not _has_number(below[0]))
         set_apart = lines[index + 1] > lines[index] + 1 and lines[index + 2] == lines[index + 1] + 1
         # A row of words above a row of numbers is a better header.
         outdone = not _has_number(below[0]) and (_has_number(below[1]) or " " in row[0])
         if not (
-            is_remark or (set_apart and outdone) or _filled(below[0]) < _filled(row) < 3 <= width
+            is_label or (set_apart and outdone) or _filled(below[0]) < _filled(row) < 3 <= width
         ):
             return index
     return 0
 
 
-def _is_note(sheet: Rows, index: int, header: Sequence[str]) -> bool:
+def is_remark(sheet: Rows, index: int, header: Sequence[str]) -> bool:
     """A row with one cell is a note only if it reads as one: it may be a student's name."""
     cells = [cell for cell in sheet.rows[index] if cell]
     if cells[0].startswith("# ") or (len(cells) < _filled(header) and cells[0].endswith(":")):

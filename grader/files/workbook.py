@@ -16,7 +16,7 @@ class Stored(str):
     """A number that its file held as a number, so that a point in it is a decimal mark."""
 
 
-def read_workbook(data: bytes, name: str) -> list[dict[int, tuple[str, ...]]]:
+def read_workbook(data: bytes, name: str, most_cells: int) -> list[dict[int, tuple[str, ...]]]:
     """For each sheet that is not hidden, the rows that are not empty, by their numbers."""
     import zipfile
 
@@ -26,9 +26,9 @@ def read_workbook(data: bytes, name: str) -> list[dict[int, tuple[str, ...]]]:
                 raise InputError(f"expands past the limit of {MAX_EXPANDED >> 20} MB.", name)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            sheets = _load(data, name, computed=False)
+            sheets = _load(data, name, most_cells, computed=False)
             if any(cell[:1] == "=" for rows in sheets for row in rows.values() for cell in row):
-                _fill_in(sheets, _load(data, name, computed=True))
+                _fill_in(sheets, _load(data, name, most_cells, computed=True))
     except InputError:
         raise
     except Exception:  # openpyxl lets through whatever a damaged file makes its parsers raise
@@ -37,7 +37,9 @@ def read_workbook(data: bytes, name: str) -> list[dict[int, tuple[str, ...]]]:
     return sheets
 
 
-def _load(data: bytes, name: str, computed: bool) -> list[dict[int, tuple[str, ...]]]:
+def _load(
+    data: bytes, name: str, most_cells: int, computed: bool
+) -> list[dict[int, tuple[str, ...]]]:
     from openpyxl import load_workbook
 
     book: Any = load_workbook(io.BytesIO(data), read_only=True, data_only=computed)
@@ -50,8 +52,8 @@ def _load(data: bytes, name: str, computed: bool) -> list[dict[int, tuple[str, .
         rows = {}
         for number, row in enumerate(sheet.iter_rows(), 1):
             cells += len(row) or 1
-            if cells > MAX_CELLS:
-                raise InputError(f"has more than the limit of {MAX_CELLS:,} cells.", name)
+            if cells > most_cells:
+                raise InputError(f"has more than the limit of {most_cells:,} cells.", name)
             if any(texts := tuple(map(_text, row))):
                 rows[number] = texts
         sheets.append(rows)

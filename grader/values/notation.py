@@ -18,6 +18,7 @@ _OPERATORS = str.maketrans(
         **{"√": "sqrt ", "π": "pi", "∞": "inf", "⟨": "[", "⟩": "]", "⊤": "T", "٫": "."},
     }
 )
+CURRENCY = re.compile(r"(?<![\w)])[£$€] ?(?=[-\d.])|(?<=\d) ?[£€]")
 _SUPERSCRIPT = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+|ᵀ")
 _VULGAR = re.compile("[¼-¾⅐-⅞]")
 _THIN_SPACE = re.compile(r"(?<=\d)(?:[\u2009\u202f]|\\,)(?=\d{3}(?!\d))")
@@ -84,6 +85,13 @@ def plain_maths(text: str) -> str:
             text = pattern.sub(plain, text)
     text = text.replace("{", "(").replace("}", ")").replace("**", "^")
     return re.sub(r"[^\S\n]+", " ", without_python(text)).strip()
+
+
+def plain_cell(text: str) -> str:
+    """A table's cell with a plain minus sign and spaces, and without a currency sign."""
+    if text.isascii() and "$" not in text:
+        return text
+    return CURRENCY.sub("", " ".join(text.translate(_SIGNS).split()))
 
 
 def _spell_fraction(match: re.Match[str]) -> str:

@@ -9,7 +9,8 @@ from grader.values.reading import Ambiguous, Reading, Unreadable, quote
 DIGITS = r"(?:[1-9]\d{0,2}(?: \d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,'_]\d+)*\.?|[.,]\d+)"
 _NUMERAL = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<digits>{DIGITS})"
-    r"(?:[eE](?P<e>[-+]?\d{1,9})| ?[*xX] ?10 ?\^ ?(?:(?P<ten>[-+]?\d{1,9})|\((?P<held>[-+]?\d{1,9})\)))?"
+    r"(?:[eE](?P<e>[-+]?\d{1,9})"
+    r"| ?[*xX] ?10 ?\^ ?(?:(?P<ten>[-+]?\d{1,9})|\((?P<held>[-+]?\d{1,9})\)))?"
     r" ?(?P<percent>%|per ?cent)?",
     re.ASCII,
 )
@@ -21,6 +22,10 @@ _GROUPED = re.compile(
 )
 _MARKS = {",": "comma", ".": "point", " ": "space"}
 TOO_LARGE = "is too large to work with: the limit is about 1e308."
+
+
+def is_numeral(text: str) -> bool:
+    return _NUMERAL.fullmatch(text) is not None
 
 
 def read_numeral(text: str, decimal: str | None) -> Reading | None:

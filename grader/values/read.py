@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 
+from grader.files.workbook import Stored
 from grader.values import labels
 from grader.values.arrays import read_array
 from grader.values.kinds import Form
-from grader.values.notation import plain_maths
+from grader.values.notation import CURRENCY, plain_maths
 from grader.values.numerals import read_numeral
 from grader.values.reading import Ambiguous, Reading, Unreadable, join_notes, quote
 
@@ -19,7 +20,6 @@ _SIMPLE = re.compile(r"-?\d+(?:\.\d+)?")
 _AXES = {"number": 0, "vector": 1, "matrix": 2}
 # What stands before the first equals sign in `w_1 = 3` or `P(Yes | x) = 0.9`.
 _NAME = re.compile(r"\\?[^\W\d][\w^*' -]*(?:\([^()=]*\))?")
-_CURRENCY = re.compile(r"(?<![\w)])[£$€] ?(?=[-\d.])|(?<=\d) ?[£€]")
 _UNIT = re.compile(r"(?<=[\d)]) ?(nats?|bits?|\((?:to )?\d\d? ?(?:s\.? ?f|d\.? ?p)\.?\))$")
 
 
@@ -30,6 +30,8 @@ def read_value(text: str, form: Form, decimal: str | None = None) -> Reading:
     """
     if len(text) > MAX_LENGTH:
         raise Unreadable(f"This is longer than the limit of {MAX_LENGTH:,} characters.")
+    if isinstance(text, Stored):
+        decimal = "."
     text = text.strip()
     if not text:
         raise Unreadable("Nothing is written here.")
@@ -54,7 +56,7 @@ def read_number(text: str, decimal: str | None = None) -> float:
 def _read_maths(text: str, axes: int, decimal: str | None) -> Reading:
     if _SIMPLE.fullmatch(text) and (numeral := read_numeral(text, decimal)):
         return numeral
-    text = _CURRENCY.sub("", plain_maths(text))
+    text = CURRENCY.sub("", plain_maths(text))
     note = ""
     if unit := _UNIT.search(text):
         text, note = text[: unit.start()], f"{quote(unit[1])} was left aside."

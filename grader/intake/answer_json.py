@@ -1,0 +1,102 @@
+"""Answers in JSON, whole or broken."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+from grader.errors import InputError
+from grader.files.workbook import Stored
+from grader.files.yaml_tree import MAX_DEPTH
+from grader.intake.answer_lines import Pair
+
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"(\s*:)?')
+_NEXT_KEY = re.compile(r"""[{,] *(?=(?:"[^"]{1,80}"|'[^']{1,80}'|[^\W\d]\w{0,79}) *:)""")
+
+
+class _Object(list[tuple[str, Any]]):
+    """An object's members in order, with those whose key is repeated."""
+
+
+def read_json(text: str, name: str) -> list[Pair] | None:
+    """None unless `text` is valid JSON."""
+    too_deep = InputError(f"is nested more than {MAX_DEPTH} deep.", name)
+    try:
+        tree = json.loads(
+            text,
+            object_pairs_hook=_Object,
+            parse_float=Stored,
+            parse_int=Stored,
+            parse_constant=str,
+            strict=False,
+        )
+        if _depth(tree) > MAX_DEPTH:
+            raise too_deep
+    except RecursionError:
+        raise too_deep from None
+    except ValueError:
+        return None
+    return list(_pairs(tree, (), _key_lines(text), count()))
+
+
+def member_lines(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """Broken JSON, or a Python dict, with one member on each line."""
+    members = []
+    for number, line in lines:
+        for piece in _NEXT_KEY.split(line):
+            piece = piece.rstrip(", ")
+            if "{" not in piece:
+                piece = piece.partition("}")[0]
+            members.append((number, piece))
+    return members
+
+
+def _depth(tree: Any) -> int:
+    if not isinstance(tree, list):
+        return 0
+    items = [value for _, value in tree] if isinstance(tree, _Object) else tree
+    return 1 + max(map(_depth, items), default=0)
+
+
+def _key_lines(text: str) -> Iterator[int]:
+    line, start = 1, 0
+    for string in _STRING.finditer(text):
+        if string[1]:
+            line, start = line + text.count("\n", start, string.start()), string.start()
+            yield line
+
+
+def _pairs(
+    tree: Any, path: tuple[str, ...], lines: Iterator[int], groups: Iterator[int]
+) -> Iterator[Pair]:
+    if isinstance(tree, _Object):
+        group = next(groups)
+        for key, value in tree:
+            line = next(lines)
+            below = list(_pairs(value, (*path, _whole(key)), lines, groups))
+            yield Pair(_whole(key), "" if below else _text(value), line, path, group)
+            yield from below
+    elif isinstance(tree, list):
+        for item in tree:
+            yield from _pairs(item, path, lines, groups)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, _Object) or value is None:
+        return ""
+    if isinstance(value, list):
+        items = [_text(item) for item in value]
+        if all(isinstance(item, Stored) for item in items):
+            return Stored(f"[{', '.join(items)}]")
+        quoted = (
+            f'"{text}"' if isinstance(item, str) and re.match(r"[^\W\d].*[,;]", text) else text
+            for item, text in zip(value, items, strict=True)
+        )
+        return f"[{'; '.join(quoted)}]"
+    return value if isinstance(value, Stored) else _whole(str(value))
+
+
+def _whole(text: str) -> str:
+    """JSON can spell half of a character, which no file can then hold."""
+    return text.encode(errors="replace").decode()

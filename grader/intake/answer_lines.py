@@ -1,0 +1,189 @@
+"""Lines of `id: value`, read one by one so that a broken line costs only itself.
+
+They are YAML as people type it, which a YAML parser refuses whole or misreads: it joins
+`a:1` to the next line, and cuts `[1,250; 3]` at the comma.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from grader.errors import InputError
+from grader.intake.question_ids import QuestionIds
+
+MAX_EXPANDED = 2**20
+
+_BULLET = r"(?:[-*•|] +|\(?\d{1,3}[.)] +)?"
+_KEYED = re.compile(
+    rf"""({_BULLET})[*`"'“‘]*(\w[^:=：\t"'“”‘’*`#|,;]{{0,79}})[*`"'”’]*"""
+    r" *(?:\t*[:：=]|\t|\|)(?:\*\*)?(.*)"
+)
+_UNKEYED = re.compile(rf"{_BULLET}(\w[\w.]*)(?: *[,;] *| +)(.*)")
+_QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^']|'')*')\s*,?\s*(?:#.*)?""", re.DOTALL)
+_COMMENT = re.compile(r"(?:^|(?<=[\s\d\])]))#.*|(?<=\s)// *[^\W\d].*")
+_DECORATION = re.compile(r"[-=_*.`~\s{},]*|```\w+|%YAML.*")
+_NUMERIC = re.compile(r"[-+−–.]*[\d\[(]|[])]")
+_BLOCK = re.compile(r"[|>][-+\d]{0,2}")
+_TAG = re.compile(r"!![\w/]+(?:\s+|$)")
+_ANCHOR = re.compile(r"(?:^|(?<=[\[ ]))&([\w-]+)(?:\s+|$)")
+_ALIAS = re.compile(r"(?:^|(?<=[\[, ]))\*([\w-]+)")
+
+
+@dataclass
+class Pair:
+    """A key and its raw text. A line that has no key has the key ''."""
+
+    key: str
+    text: str
+    line: int
+    # The keys that this one stands under, outermost first.
+    path: tuple[str, ...] = ()
+    # Pairs of one mapping share a number.
+    group: int = 0
+    # No colon marked the key, so this may be a sentence that starts with an id.
+    doubtful: bool = False
+
+
+@dataclass
+class _Open:
+    pair: Pair
+    indent: int
+    block: bool = False
+    parts: list[str] = field(default_factory=list)
+    brackets: int = 0
+
+    def add(self, text: str) -> None:
+        if text:
+            self.parts.append(text)
+            self.brackets += sum(map(text.count, "[(")) - sum(map(text.count, "])"))
+
+    def goes_on_in(self, text: str, indent: int) -> bool:
+        if not self.parts or self.brackets > 0 or _is_bare_properties(self.parts[-1]):
+            return True
+        if text.startswith("- ") and self.parts[-1].lstrip().startswith("- "):
+            return True
+        if _NUMERIC.match(text) and _NUMERIC.match(self.parts[-1].lstrip("- ")):
+            return indent > self.indent or not self.pair.text or self.parts[-1][-1] in ",;"
+        return indent > self.indent and (not self.pair.text or self.parts[0].count(" ") > 3)
+
+
+def read_lines(lines: list[tuple[int, str]], ids: QuestionIds, name: str) -> list[Pair]:
+    """`lines` holds each line with its number."""
+    pairs: list[Pair] = []
+    opened: list[_Open] = []
+    parents: list[_Open] = []
+    group = 0
+    for number, line in lines:
+        text = line.strip()
+        indent = len(line[: len(line) - len(line.lstrip())].expandtabs(4))
+        last = opened[-1] if opened else None
+        if last and last.block and indent > last.indent:
+            last.add(text)
+        elif text.startswith(("#", "//")) or _DECORATION.fullmatch(text):
+            continue
+        elif pair := _keyed(text, number, ids, last):
+            is_item = text.startswith("- ")
+            indent += 2 * is_item
+            while parents and parents[-1].indent >= indent:
+                parents.pop()
+            group += is_item or last is None or last.indent != indent
+            pair.path, pair.group = tuple(parent.pair.key for parent in parents[:30]), group
+            entry = _Open(pair, indent, block=bool(_BLOCK.fullmatch(pair.text)))
+            entry.add("" if entry.block else pair.text)
+            pairs.append(pair)
+            opened.append(entry)
+            if not pair.text:
+                parents.append(entry)
+        elif last and last.goes_on_in(text, indent):
+            last.add(" " * indent + _without_comment(text))
+        else:
+            pairs.append(Pair("", text, number))
+    _finish(opened, name)
+    return pairs
+
+
+def _keyed(text: str, number: int, ids: QuestionIds, last: _Open | None) -> Pair | None:
+    if keyed := _KEYED.match(text):
+        key, value = keyed[2].strip(), keyed[3].strip(" \t|" if text[0] == "|" else " \t")
+        # Below an id, `1<tab>2` is a row of its matrix and `w = 3` is its answer.
+        awaited = last and not last.parts and text[keyed.start(3) - 1] != ":"
+        if ids.find_in(key) or not (awaited or _NUMERIC.match(key)):
+            return Pair(key, _without_comment(value), number)
+    unkeyed = _UNKEYED.match(text)
+    # The dash of `mse1 - 3` may or may not be a sign.
+    if unkeyed and ids.find(unkeyed[1]) and not re.match("[-–—] ", unkeyed[2]):
+        value = _without_comment(unkeyed[2])
+        return Pair(unkeyed[1], value, number, doubtful=not _NUMERIC.match(value))
+    return None
+
+
+def _without_comment(text: str) -> str:
+    quoted = _QUOTED.fullmatch(text)
+    return quoted[1] if quoted else _COMMENT.sub("", text).rstrip()
+
+
+def _is_bare_properties(text: str) -> bool:
+    return bool(_TAG.fullmatch(text) or _ANCHOR.fullmatch(text))
+
+
+def _finish(opened: list[_Open], name: str) -> None:
+    """Give each pair its whole text, with YAML's lists, quotes and aliases undone."""
+    anchors: dict[str, str] = {}
+    room = MAX_EXPANDED
+
+    def expand(alias: re.Match[str]) -> str:
+        nonlocal room
+        text = anchors.get(alias[1], alias[0])
+        room -= len(text)
+        if room < 0:
+            cause = f"its YAML aliases expand past the limit of {MAX_EXPANDED >> 20} MB."
+            raise InputError(cause, name, entry.pair.line)
+        return text
+
+    for entry in opened:
+        parts = entry.parts
+        if entry.block or not parts:
+            entry.pair.text = "\n".join(parts)
+            continue
+        anchor = _ANCHOR.match(parts[0])
+        first = _TAG.sub("", parts[0][anchor.end() if anchor else 0 :], count=1)
+        parts = [first, *parts[1:]] if first else parts[1:]
+        if parts and (not first or not entry.pair.text) and parts[0].lstrip().startswith("- "):
+            text = _block_list(parts)
+        else:
+            text = _unquoted("\n".join(part.strip() for part in parts))
+        entry.pair.text = _ALIAS.sub(expand, text) if anchors else text
+        if anchor:
+            anchors[anchor[1]] = entry.pair.text
+
+
+def _block_list(parts: list[str]) -> str:
+    """YAML's list of one item a line, in brackets."""
+    margin = len(parts[0]) - len(parts[0].lstrip())
+    rows: list[list[str]] = []
+    nested = False
+    for part in parts:
+        dashes = re.match(r" *(?:- +)*", part)
+        item = part[dashes.end() :] if dashes else part
+        inner = part[margin + 1 :].lstrip().startswith("- ")
+        nested |= inner
+        if part[margin : margin + 1] == "-" or not rows:
+            rows.append([])
+        rows[-1].append(_unquoted(item) if _NUMERIC.match(item.lstrip("\"'")) else item)
+    # A semicolon cannot be taken for a decimal mark.
+    items = [f"[{'; '.join(row)}]" if nested else " ".join(row) for row in rows]
+    return f"[{'; '.join(items)}]"
+
+
+def _unquoted(text: str) -> str:
+    if not _QUOTED.fullmatch(text) or text[-1] != text[0]:
+        return text
+    if text[0] == "'":
+        return text[1:-1].replace("''", "'")
+
+    def unescape(escape: re.Match[str]) -> str:
+        code = escape[0][1:]
+        return chr(int(code[1:], 16)) if code[1:] else {"n": "\n"}.get(code, code)
+
+    # Other backslashes are LaTeX's, as in \frac and \times.
+    escapes = r'\\(?:u(?![dD][89a-fA-F])[\da-fA-F]{4}|x[\da-fA-F]{2}|[n"\\/])'
+    return re.sub(escapes, unescape, text[1:-1])

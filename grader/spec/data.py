@@ -1,0 +1,111 @@
+"""An exercise's CSV or workbook, as named columns of numbers or labels."""
+
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from grader.errors import ExerciseError, InputError
+from grader.files.tables import Table, read_table
+from grader.files.workbook import Stored
+from grader.values.kinds import DataTable
+from grader.values.notation import plain_cell
+from grader.values.numerals import decimal_marks, is_numeral, read_numeral
+from grader.values.reading import Ambiguous, Unreadable, quote
+
+_MISSING = re.compile(r"|n/?a|nan|null|\?|-+|#[A-Z/0]+[!?]?", re.IGNORECASE)
+_PLAIN = re.compile(r"-?\d{1,15}(?:\.\d{1,30})?", re.ASCII)
+_TWO_WAYS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}\b(?![.,])")
+_TRUTH = {"true": True, "false": False}
+
+
+def data_table(data: bytes, name: str, decimal: str | None) -> DataTable:
+    """`decimal` is the exercise's mark. It settles only what the file itself leaves open."""
+    try:
+        table = read_table(data, name)
+    except InputError as error:
+        raise ExerciseError(error.cause, error.file, error.line) from None
+    header = _header(table, name)
+    cells = [[plain_cell(cell) for cell in column] for column in zip(*table.rows, strict=True)]
+    mark = _decimal_mark(cells, table.delimiter, decimal)
+    return DataTable(
+        {
+            heading: _column(heading, [row[i] for row in table.rows], cells[i], mark, table, name)
+            for i, heading in enumerate(header)
+            if heading
+        }
+    )
+
+
+def _header(table: Table, name: str) -> tuple[str, ...]:
+    header = table.header
+    if all(is_numeral(plain_cell(cell)) for cell in header):
+        cause = "the first row holds numbers. Put a row of column names above it."
+        raise ExerciseError(cause, name, table.header_line)
+    if not table.rows:
+        raise ExerciseError("there are no rows below the header.", name, table.header_line)
+    for index, heading in enumerate(header):
+        # pandas and R write their row numbers in a first column without a name.
+        if not heading and index:
+            raise ExerciseError(f"column {index + 1} has no name.", name, table.header_line)
+        if heading in header[:index]:
+            raise ExerciseError(f"two columns are named '{heading}'.", name, table.header_line)
+    return header
+
+
+def _decimal_mark(columns: list[list[str]], delimiter: str, declared: str | None) -> str | None:
+    typed = (cell for column in columns for cell in set(column) if not isinstance(cell, Stored))
+    marked = (cell for cell in typed if ("." in cell or "," in cell) and is_numeral(cell))
+    shown = {mark for cell in marked for mark in decimal_marks(cell)}
+    if len(shown) == 1:
+        return shown.pop()
+    return declared or ("." if delimiter == "," and not shown else None)
+
+
+def _column(
+    heading: str, typed: list[str], cells: list[str], mark: str | None, table: Table, name: str
+) -> NDArray[Any]:
+    def fault(index: int, cause: str) -> ExerciseError:
+        return ExerciseError(f"in column '{heading}', {cause}", name, table.lines[index])
+
+    if "" in cells:
+        raise fault(cells.index(""), "a value is missing. Fill it in, or remove the row.")
+    if all(cell.lower() in _TRUTH for cell in cells):
+        return np.array([_TRUTH[cell.lower()] for cell in cells])
+    words = [i for i, cell in enumerate(cells) if not is_numeral(cell)]
+    labels = [i for i in words if not _MISSING.fullmatch(cells[i])]
+    if len(words) == len(cells) or 2 * len(labels) > len(cells):
+        return np.array(typed, dtype=str)
+    if words:
+        cause = f"{quote(typed[words[0]])} is text among numbers. Mend it, or remove the row."
+        raise fault(words[0], cause)
+    numbers = []
+    for index, cell in enumerate(cells):
+        try:
+            numbers.append(_number(cell, mark, table.delimiter))
+        except Unreadable as error:
+            raise fault(index, str(error)) from None
+    return _narrowed(np.array(numbers))
+
+
+def _number(cell: str, mark: str | None, delimiter: str) -> float:
+    if isinstance(cell, Stored):
+        mark = "."
+    if mark == "." and _PLAIN.fullmatch(cell):
+        return float(cell)
+    # Semicolons are how a spreadsheet saves where a point separates thousands.
+    if mark is None and _TWO_WAYS.match(cell) and ("," in cell or delimiter == ";"):
+        raise Ambiguous(
+            f"the mark in {quote(cell)} could be a decimal mark or separate thousands. "
+            'Give the exercise `decimal: "."` or `decimal: ","`.'
+        )
+    reading = read_numeral(cell, mark)
+    assert reading is not None
+    return float(reading.value)
+
+
+def _narrowed(numbers: NDArray[Any]) -> NDArray[Any]:
+    """Whole numbers as integers, however they were spelt: a workbook cannot tell 1.0 from 1."""
+    whole = np.all(numbers == np.round(numbers)) and np.all(np.abs(numbers) < 2**53)
+    return numbers.astype(np.int64) if whole else numbers
