@@ -1,5 +1,6 @@
 """The parts of a page that are made cell by cell, which a template would make slowly."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -14,6 +15,9 @@ from grader.report.markup import paragraphs, phrase
 from grader.report.maths import mathml
 from grader.report.plot import figure
 
+_NUMBERS = re.compile(r"(?:[][(), …]|-?\d[\d.]*(?:e-?\d+)?(?![-\d.]))+")
+_EXPONENT = re.compile(r"e(−?\d+)")
+
 
 def _table(kind: str, headers: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     """Headers and cells are HTML already."""
@@ -27,9 +31,17 @@ def _cells(rows: Sequence[Sequence[str]]) -> Iterable[Iterable[str]]:
     return (map(escaped, row) for row in rows)
 
 
+def _typeset(cell: str) -> str:
+    """A number in a worked table is written as it is in the formulae round it."""
+    if not _NUMBERS.fullmatch(cell):
+        return escaped(cell)
+    return _EXPONENT.sub(r"×10<sup>\1</sup>", cell.replace("-", "−"))
+
+
 @lru_cache(maxsize=512)
 def _step_table(table: Table) -> str:
-    return _table("data", map(phrase, table.headers), _cells(table.rows))
+    rows = (map(_typeset, row) for row in table.rows)
+    return _table("data", map(phrase, table.headers), rows)
 
 
 def _step(step: Step) -> str:

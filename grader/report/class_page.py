@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator
 from urllib.parse import quote
 
@@ -13,25 +14,54 @@ from grader.report.inert import clipped, escaped
 from grader.report.review import Concern, to_review
 from grader.report.statistics import FEWEST_TO_CORRELATE, Statistics, statistics
 from grader.report.templating import asset, render
-from grader.report.words import listed, percent, points
+from grader.report.words import listed, percent, points, unmarked
+
+MOST_TALLIES = 8
+_MOST_QUESTIONS_NAMED = 5
 
 
 def _remarks(result: Result) -> str:
-    if not result.handed_in and not result.problem:
-        return "Not handed in"
-    if result.problem:
+    if unmarked(result):
         return "Could not be marked"
+    if not result.handed_in:
+        return "Not handed in"
     lost = [a.id for a in result.questions if a.verdict not in ("correct", "pending", "error")]
-    remarks = [listed(lost)] if lost else []
-    if not result.settled:
-        remarks.append("not final")
-    if result.late:
-        remarks.append("late")
-    return "; ".join(remarks)
+    facts = {
+        "not final": not result.settled,
+        "late": result.late,
+        "mark set by hand": any(answer.override for answer in result.questions),
+    }
+    remarks = [listed(lost, _MOST_QUESTIONS_NAMED), *(fact for fact in facts if facts[fact])]
+    html = escaped("; ".join(filter(None, remarks)))
+    if len(lost) > _MOST_QUESTIONS_NAMED:  # a search finds the others too
+        html += f"<span hidden> {escaped(' '.join(lost[_MOST_QUESTIONS_NAMED - 1 :]))}</span>"
+    return html
+
+
+def _groups(
+    exercises: list[Statistics], review: dict[str, list[Concern]]
+) -> dict[tuple[str, str], list[str]]:
+    """The groups by which the table can be narrowed, for each student and exercise.
+
+    The template names them in the same way.
+    """
+    groups: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for concerns in review.values():
+        for concern in concerns:
+            for name in concern.exercises:
+                groups[concern.student, name] = ["review"]
+    for number, exercise in enumerate(exercises):
+        for kind, tallies in (("m", exercise.mistakes), ("u", exercise.unexplained)):
+            for rank, tally in enumerate(tallies[:MOST_TALLIES]):
+                for student in tally.students:
+                    groups[student, exercise.exercise].append(f"{number}{kind}{rank}")
+    return groups
 
 
 def _rows(
-    exercises: list[Statistics], links: dict[tuple[str, str], str], flagged: set[tuple[str, str]]
+    exercises: list[Statistics],
+    links: dict[tuple[str, str], str],
+    groups: dict[tuple[str, str], list[str]],
 ) -> Iterator[str]:
     """The table's rows. There can be tens of thousands, too many for a template."""
     for number, exercise in enumerate(exercises):
@@ -45,23 +75,14 @@ def _rows(
             if result.identity.name not in ("", result.student):
                 who += f" <small>{escaped(clipped(result.identity.name, 100))}</small>"
             share = mark / (exercise.out_of or 1)
-            flag = "<b>⚑ Needs a look</b> " if key in flagged else ""
-            absent = "" if result.handed_in or mark else " data-absent"
+            within = [str(number), *groups.get(key, ())]
+            flag = "<b>⚑ Needs a look</b> " if "review" in within else ""
+            absent = "" if result.handed_in or mark or flag else " data-absent"
             yield (
-                f'<tr data-exercise="{number}"{absent}><td>{who}</td>{title}'
+                f'<tr data-groups="{" ".join(within)}"{absent}><td>{who}</td>{title}'
                 f'<td data-value="{share:.6f}">{points(mark)} / {out_of} '
-                f"<small>{percent(share)}</small></td>"
-                f"<td>{flag}{escaped(_remarks(result))}</td></tr>\n"
+                f"<small>{percent(share)}</small></td><td>{flag}{_remarks(result)}</td></tr>\n"
             )
-
-
-def _flagged(review: dict[str, list[Concern]]) -> set[tuple[str, str]]:
-    return {
-        (concern.student, exercise)
-        for concerns in review.values()
-        for concern in concerns
-        for exercise in concern.exercises
-    }
 
 
 def class_page(run: Run) -> str:
@@ -80,7 +101,8 @@ def class_page(run: Run) -> str:
         students=len(students),
         handed_in=sum(exercise.handed_in for exercise in exercises),
         absent=[student for student in students if student not in present],
-        rows=Markup("".join(_rows(exercises, links, _flagged(review)))),
+        rows=Markup("".join(_rows(exercises, links, _groups(exercises, review)))),
+        most_tallies=MOST_TALLIES,
         fewest_to_correlate=FEWEST_TO_CORRELATE,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

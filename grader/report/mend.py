@@ -30,8 +30,11 @@ def _text(answer: QuestionResult) -> str:
         return answer.override.comment
     if answer.diagnoses:
         return " Or: ".join(diagnosis.text for diagnosis in answer.diagnoses)
-    label = f"{STATUS[answer.verdict].label}."
-    return label if answer.verdict == "missing" else answer.message or label
+    if answer.message and answer.verdict != "missing":
+        return answer.message
+    if answer.failure:
+        return answer.failure.error or "Your function does not return the right value."
+    return f"{STATUS[answer.verdict].label}."
 
 
 def to_mend(result: Result) -> list[Mend]:

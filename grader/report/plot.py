@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import cycle
 from typing import TypeAlias
 
 import numpy as np
@@ -18,7 +19,7 @@ Floats: TypeAlias = NDArray[np.float64]
 WIDTH, HEIGHT = 440, 280
 TOP, RIGHT, BOTTOM = 8, 430, 234
 MOST_POINTS = 400
-_COLOURS = 5
+_COLOURS = ("c0", "c1", "c2", "c3", "c4")
 # Each is drawn from its centre: circle, triangle, square, diamond, inverted triangle.
 _SHAPES = (
     "m-4 0a4 4 0 108 0 4 4 0 10-8 0z",
@@ -49,6 +50,8 @@ class Axis:
             # One value, perhaps with float noise. Widen towards zero, where there is room.
             low, high = (low / 2, high) if low > 0 else (low, high / 2)
         least = high / most_ticks - low / most_ticks
+        if high - 2 >= low and (finite % 1 == 0).all():  # a count has no halves
+            least = max(least, 1)
         power = math.floor(math.log10(least))
         digit = next(d for d in (1, 2, 5, 10) if d * 10.0**power >= least * (1 - 1e-9))
         tick = Decimal(digit).scaleb(power)
@@ -111,8 +114,8 @@ def _paired(points: Floats) -> str:
     return ("M%.1f %.1f %.1f %.1f" * len(pairs)) % tuple(pairs.ravel().tolist())
 
 
-def _path(kind: str, colour: int, variety: int, points: Floats) -> str:
-    start = f'<path class="{kind} c{colour % _COLOURS}"'
+def _path(kind: str, colour: str, variety: int, points: Floats) -> str:
+    start = f'<path class="{kind} {colour}"'
     if kind == "points":
         return f'{start} d="{_scattered(points, _SHAPES[variety % len(_SHAPES)])}"/>'
     drawn = _joined(points) if kind == "line" else _paired(points)
@@ -151,7 +154,10 @@ def figure(plot: Plot) -> str:
     marks: list[str] = []
     legend = []
     seen: Counter[str] = Counter()
-    for colour, (series, points) in enumerate(zip(plot.series, data, strict=True)):
+    colours = cycle(_COLOURS)
+    for series, points in zip(plot.series, data, strict=True):
+        # Segments are guides, such as residuals, so they are grey and use up no colour.
+        colour = "guide" if series.kind == "segments" else next(colours)
         style = (series.kind, colour, seen[series.kind])
         seen[series.kind] += 1
         points[:, 0] = x_axis.place(points[:, 0] / float(x_axis.tick), left, RIGHT)

@@ -29,10 +29,10 @@ class QuestionStatistics:
 
 @dataclass(frozen=True)
 class Tally:
-    """A mistake or a wrong answer, and how many students gave it."""
+    """A mistake or a wrong answer, and the students who gave it."""
 
     text: str
-    students: int
+    students: tuple[str, ...]
     questions: tuple[str, ...]
 
 
@@ -71,29 +71,25 @@ def _to_three_figures(answer: str) -> str:
 
 def _tallies(results: Sequence[Result]) -> tuple[list[Tally], list[Tally]]:
     """The mistakes that were named, and the repeated wrong answers that match no known one."""
-    students: Counter[str] = Counter()
+    students: defaultdict[str, dict[str, None]] = defaultdict(dict)
     where: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    spellings: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    alike: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for result in results:
-        made = set()
         for answer in result.questions:
             if answer.diagnoses:
                 # Where two mistakes fit, neither is known to have been made.
                 title = ", or ".join(sorted({diagnosis.title for diagnosis in answer.diagnoses}))
-                made.add(title)
-                where[title][answer.id] = None
+                students[title][result.student] = where[title][answer.id] = None
             if answer.verdict == "wrong" and answer.read_as and not answer.mistake:
-                spellings[answer.id, _to_three_figures(answer.read_as)][answer.read_as] += 1
-        if made:
-            students.update(made)
-    mistakes = [Tally(title, students[title], tuple(ids)) for title, ids in where.items()]
+                alike[answer.id, _to_three_figures(answer.read_as)][result.student] = answer.read_as
+    mistakes = [Tally(title, tuple(students[title]), tuple(ids)) for title, ids in where.items()]
     unexplained = [
-        Tally(counts.most_common(1)[0][0], counts.total(), (question,))
-        for (question, _), counts in spellings.items()
-        if counts.total() > 1
+        Tally(Counter(spellings.values()).most_common(1)[0][0], tuple(spellings), (question,))
+        for (question, _), spellings in alike.items()
+        if len(spellings) > 1
     ]
     for tallies in (mistakes, unexplained):
-        tallies.sort(key=lambda tally: -tally.students)
+        tallies.sort(key=lambda tally: -len(tally.students))
     return mistakes, unexplained
 
 

@@ -6,7 +6,7 @@ from grader.record.result import Result
 from grader.record.sheet import Sheet
 from grader.report.mend import to_mend
 from grader.report.templating import render
-from grader.report.words import STATUS, check_outcome, is_check, status, total
+from grader.report.words import STATUS, check_outcome, is_check, status, total, unmarked
 
 # The notebook runs this, not the frame. Where it runs no scripts, the frame scrolls instead.
 _FIT_FRAME = (
@@ -27,7 +27,8 @@ def student_page(sheet: Sheet, result: Result) -> str:
         out_of=total(sheet),
         questions=[(asked[answer.id], answer, status(answer)) for answer in result.questions],
         verdicts={answer.verdict for answer in result.questions},
-        mends=[] if result.problem else to_mend(result),
+        mends=[] if unmarked(result) else to_mend(result),
+        unmarked=unmarked(result),
         # Even if given a sheet with solutions, a page of hints shows none.
         solved=result.feedback == "full" and not checking,
         checked=check_outcome(result) if checking else "",

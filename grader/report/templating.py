@@ -21,7 +21,7 @@ _TEMPLATES = Path(__file__).parent / "templates"
 
 
 class _Compiled(jinja2.FileSystemBytecodeCache):
-    """Compiled templates, kept as Python keeps modules: beside the code, if it can be done.
+    """Compiled templates, kept beside the compiled modules where that folder can be written.
 
     Compiling them would otherwise take longer than marking a submission does.
     """
@@ -31,9 +31,8 @@ class _Compiled(jinja2.FileSystemBytecodeCache):
             super().load_bytecode(bucket)
 
     def dump_bytecode(self, bucket: Bucket) -> None:
-        if not sys.dont_write_bytecode:
-            with suppress(OSError):
-                super().dump_bytecode(bucket)
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
 
 
 def _finalised(value: object) -> object:

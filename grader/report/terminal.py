@@ -14,7 +14,7 @@ from grader.reference.steps import Formula, Step, Table, Text
 from grader.report.given import laid_out
 from grader.report.inert import clipped, inert
 from grader.report.readable import readable, readable_phrase, readable_tex
-from grader.report.review import FAILED, PROBLEM, to_review
+from grader.report.review import FAILED, FLAGGED, PROBLEM, to_review
 from grader.report.statistics import Statistics, statistics
 from grader.report.words import (
     check_outcome,
@@ -24,6 +24,7 @@ from grader.report.words import (
     percent,
     points,
     status,
+    unmarked,
     wanted,
 )
 
@@ -106,7 +107,7 @@ def _text(paragraphs: Iterable[Iterable[str]]) -> str:
 
 
 def _remark(result: Result, named: bool) -> str:
-    if result.problem:
+    if unmarked(result):
         return "could not be marked"
     by_fault: dict[str, list[str]] = {}
     for answer in result.questions:
@@ -132,7 +133,7 @@ def _exercise(exercise: Statistics, each_mark: bool, named: bool) -> Iterator[st
         yield from _columns(rows, "  ", "<><")
     elif named:
         for mistake in exercise.mistakes[:3]:
-            yield f"  {percent(mistake.students / exercise.counted):>4} {_line(mistake.text)}"
+            yield f"  {percent(len(mistake.students) / exercise.counted):>4} {_line(mistake.text)}"
 
 
 def _review(run: Run) -> Iterator[str]:
@@ -147,7 +148,7 @@ def _review(run: Run) -> Iterator[str]:
                     for c in concerns
                 ]
             )
-        else:
+        elif kind != FLAGGED or run.feedback == "full":
             students = dict.fromkeys(_line(concern.student, 40) for concern in concerns)
             yield f"{kind}: {listed(list(students))}"
 

@@ -55,7 +55,14 @@ def status(answer: QuestionResult) -> Status:
 
 def is_check(result: Result) -> bool:
     """Whether the work was only checked, with no key, so that it has no mark."""
-    return any(answer.verdict == "unchecked" for answer in result.questions)
+    return result.keyless or any(answer.verdict == "unchecked" for answer in result.questions)
+
+
+def unmarked(result: Result) -> bool:
+    """Whether a problem with the files left nothing at all to mark."""
+    return bool(result.problem) and all(
+        answer.verdict in ("missing", "unreadable", "pending") for answer in result.questions
+    )
 
 
 def check_outcome(result: Result) -> str:

@@ -11,7 +11,7 @@ const rows = [...body.rows].map((element) => {
   const cells = [...element.cells];
   return {
     element,
-    exercise: element.dataset.exercise,
+    groups: element.dataset.groups.split(" "),
     absent: "absent" in element.dataset,
     text: folded(cells.map((cell) => cell.textContent).join(" ")),
     keys: cells.map((cell) => (cell.dataset.value ? +cell.dataset.value : cell.textContent)),
@@ -31,12 +31,12 @@ function draw(most) {
 
 function filter() {
   const words = folded(byId("search").value).split(/\s+/);
-  const exercise = byId("exercise").value;
+  const group = byId("group").value;
   const absent = byId("absent").checked;
   matching = rows.filter(
     (row) =>
       (absent || !row.absent) &&
-      (!exercise || row.exercise === exercise) &&
+      (!group || row.groups.includes(group)) &&
       words.every((word) => row.text.includes(word)),
   );
   draw((limit = PAGE));
@@ -60,6 +60,13 @@ headers.forEach((header, column) => {
 const controls = document.querySelector(".controls");
 controls.hidden = false;
 controls.addEventListener("input", filter);
+for (const link of document.querySelectorAll("[data-group]")) {
+  link.addEventListener("click", () => {
+    byId("group").value = link.dataset.group;
+    byId("search").value = "";
+    filter();
+  });
+}
 byId("more").addEventListener("click", () => draw((limit *= 4)));
 /* Going back to the page restores the controls only after this script has run. */
 addEventListener("pageshow", () => limit === PAGE && filter());
