@@ -1,0 +1,64 @@
+"""grades.csv: a row for each student and exercise, and a column for each question."""
+
+import csv
+import io
+import re
+from fractions import Fraction
+
+from grader.record.result import QuestionResult, Result
+from grader.record.run import Run
+from grader.report.inert import inert
+
+COLUMNS = ("student", "name", "exercise", "score", "max", "percent", "late_penalty", "status")
+# Where Excel expects semicolons, it starts a new cell at each, whatever the quotes.
+_FORMULA = re.compile(r"(?:^|(?<=[;\t\n]))(?=[\s\"]*[-=+@＝＋－＠])")
+_UNSETTLED = ("error", "pending")
+
+
+def grades_csv(run: Run) -> bytes:
+    """A mark that is not settled is left empty, so that it cannot be taken for a zero."""
+    questions = list(dict.fromkeys((r.exercise, q.id) for r in run.results for q in r.questions))
+    stream = io.StringIO()
+    writer = csv.writer(stream)
+    headings = (_text(f"{exercise}.{question}") for exercise, question in questions)
+    writer.writerow((*COLUMNS, *headings, "student_as_text"))
+    for result in run.results:
+        marks = {(result.exercise, q.id): _mark(q) for q in result.questions}
+        writer.writerow(
+            (
+                _text(result.student),
+                _text(result.identity.name),
+                _text(result.exercise),
+                _number(result.score) if result.settled else "",
+                _number(result.max),
+                _number(100 * result.score / result.max) if result.settled and result.max else "",
+                _number(result.late.penalty) if result.late else "",
+                _status(result),
+                *(marks.get(question, "") for question in questions),
+                # No spelling of 0071 is both kept by Excel and read as 0071 by other programs.
+                _text(f"#{result.student}"),
+            )
+        )
+    # Without the byte-order mark, Excel garbles accents.
+    return stream.getvalue().encode("utf-8-sig")
+
+
+def _text(text: str) -> str:
+    return _FORMULA.sub("'", inert(text))
+
+
+def _number(number: Fraction) -> str:
+    return f"{float(number):.4f}".rstrip("0").rstrip(".")
+
+
+def _mark(answer: QuestionResult) -> str:
+    return answer.verdict if answer.verdict in _UNSETTLED else _number(answer.score)
+
+
+def _status(result: Result) -> str:
+    for verdict in _UNSETTLED:
+        if any(answer.verdict == verdict for answer in result.questions):
+            return verdict
+    if result.problem and result.handed_in:
+        return "problem"
+    return "marked" if result.handed_in else "absent"
