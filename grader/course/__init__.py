@@ -1,0 +1,1 @@
+"""A real course: its roster, its policy on late work, overrides, and marks sent back."""

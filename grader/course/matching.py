@@ -1,0 +1,183 @@
+"""Who on a class list a submission belongs to. Between two people it never guesses."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from grader.intake.downloads import shared_start
+from grader.intake.listing import listed
+from grader.record.result import Identity
+
+# A system's own numbers, which can equal another person's number in another system.
+INTERNAL = ("canvas", "moodle", "brightspace", "anonymous")
+# Two different values of one of these are two people. Moodle's differs with the assignment.
+LASTING = ("canvas", "brightspace", "username", "number")
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    name: str
+    # (kind, value), with the kinds of `columns`.
+    ids: tuple[tuple[str, str], ...]
+    group: str
+    line: int
+    submitted: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Match:
+    """`people` is one person, a group's members, or nobody; then `candidates` might be meant."""
+
+    people: tuple[Person, ...] = ()
+    candidates: tuple[Person, ...] = ()
+    group: str = ""
+    by_name: bool = False
+
+    def doubt(self, label: str) -> str:
+        ids = listed([person.id for person in self.candidates])
+        return (
+            f"'{label}' was not matched, as it is not certain whose it is (perhaps {ids}). "
+            "Put that name in an 'alias' column of the roster, on the right student's row."
+        )
+
+
+class Directory:
+    def __init__(self, people: Iterable[Person]) -> None:
+        self._index: dict[tuple[str, str], list[Person]] = defaultdict(list)
+        for person in people:
+            for key in set(_keys(person)):
+                self._index[key].append(person)
+
+    def match_all(self, handed: Sequence[tuple[str, Identity]]) -> list[Match]:
+        """A match for each label and identity."""
+        prefix = _shared_prefix([label for label, _ in handed if "-" in label or "_" in label])
+        matches = [self.match(label, identity, prefix) for label, identity in handed]
+        claims: dict[tuple[Person, str], list[int]] = defaultdict(list)
+        for index, match in enumerate(matches):
+            if match.people and not match.group:
+                claims[match.people[0], handed[index][1].system].append(index)
+        # Two accounts of one system, or two folders, that share only a name may be two people.
+        for (person, _), indexes in claims.items():
+            for index in indexes:
+                if len(indexes) > 1 and matches[index].by_name:
+                    matches[index] = Match(candidates=(person,))
+        return matches
+
+    def match(self, label: str, identity: Identity, prefix: str = "") -> Match:
+        rest = label.removeprefix(prefix)
+        name = identity.name or label
+        for key in (("alias", label), *([] if identity.system else [("id", label)])):
+            if found := self._find(*key):
+                return _one_of(found)
+        for team in (name, name.partition(" - ")[0], rest):
+            if members := self._find("group", _squash(team)):
+                if len({member.group for member in members}) > 1:
+                    return Match(candidates=tuple(members))
+                return Match(tuple(members), group=members[0].group)
+        for found in self._by_id(label, rest, identity):
+            if found := [person for person in found if not _differs(person, identity)]:
+                return _one_of(found)
+        namesakes = self._find("name", _squash(name)) or self._find("name", _squash(rest))
+        found = [person for person in namesakes if not _differs(person, identity)]
+        numbered = [p for p in found if p.id in identity.ids.values()]
+        if found:
+            return _one_of(numbered or found, by_name=not numbered)
+        # A spreadsheet may have dropped the zeros of 0071, but 71 may be someone else.
+        return Match(candidates=tuple(namesakes or self._find("unpadded", label.lstrip("0"))))
+
+    def _find(self, kind: str, value: str) -> list[Person]:
+        return self._index.get((kind, value), []) if value else []
+
+    def _by_id(self, label: str, rest: str, identity: Identity) -> Iterator[list[Person]]:
+        """Those whom each sign points to, the surest first."""
+        for kind, value in identity.ids.items():
+            found = self._find(kind, _fold(value))
+            # Moodle numbers its groups as it does its participants.
+            yield [p for p in found if kind != "moodle" or _names_agree(p, identity)]
+        for kind, value in identity.ids.items():
+            if kind not in INTERNAL:
+                yield self._find("any", _fold(value))
+            elif kind == "canvas":
+                yield [p for p in self._find("id", value) if _names_agree(p, identity)]
+        if identity.system and identity.name:
+            return
+        for text in dict.fromkeys((label, rest)):
+            yield self._find("any", _fold(text))
+            yield self._find("mailbox", _fold(text))
+            if "@" in text:
+                mailbox = _fold(text.partition("@")[0])
+                yield [p for p in self._find("any", mailbox) if "email" not in dict(p.ids)]
+        # A student number among other words, as in Okafor_Mina_s1234567.
+        words = re.findall(r"[^\W_]*\d{3}[^\W_]*", _fold(rest))
+        yield list(dict.fromkeys(p for w in words if len(w) > 4 for p in self._find("any", w)))
+        if rest == label:
+            # A lone repository, such as homework-1-mokafor.
+            ends = (_fold(label[cut.end() :]) for cut in re.finditer("-", label))
+            yield list(dict.fromkeys(p for end in ends for p in self._find("github", end)))
+
+
+def _one_of(found: list[Person], by_name: bool = False) -> Match:
+    if len(found) > 1:
+        return Match(candidates=tuple(found))
+    return Match(tuple(found), by_name=by_name)
+
+
+def _keys(person: Person) -> Iterator[tuple[str, str]]:
+    yield "id", person.id
+    yield "unpadded", person.id.lstrip("0")
+    yield "group", _squash(person.group)
+    for kind, value in person.ids:
+        if kind == "alias":
+            yield kind, unicodedata.normalize("NFC", value)
+        elif kind != "id":
+            yield kind, _fold(value)
+        if kind not in INTERNAL:
+            yield "any", _fold(value)
+            yield "mailbox", _fold(value.partition("@")[0])
+    for name in (person.name, *([person.id] if " " in person.id else [])):
+        yield from (("name", spelling) for spelling in _spellings(name))
+
+
+def _spellings(name: str) -> Iterator[str]:
+    """Surname first or last, as Canvas runs them together; older releases drop accented letters."""
+    for words in (_words(name), _words(_fold(name).encode("ascii", "ignore").decode())):
+        for turn in range(min(len(words), 8)):
+            yield "".join(words[turn:] + words[:turn])
+
+
+def _fold(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+def _words(text: str) -> list[str]:
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f'’]", "", letters))
+
+
+def _squash(text: str) -> str:
+    return "".join(_words(text))
+
+
+def _names_agree(person: Person, identity: Identity) -> bool:
+    """False only where both have a name, and no word of the one is in the other."""
+    words, other = _words(person.name), _squash(identity.name)
+    # Moodle's anonymous worksheet gives "Participant 731" as the name.
+    unnamed = not words or not other or words[-1].isdigit()
+    return unnamed or any(word in other for word in words if len(word) > 1 or not word.isascii())
+
+
+def _differs(person: Person, identity: Identity) -> bool:
+    for kind in LASTING:
+        known = {_fold(value) for k, value in person.ids if k == kind}
+        if known and kind in identity.ids and _fold(identity.ids[kind]) not in known:
+            return True
+    return False
+
+
+def _shared_prefix(labels: Sequence[str]) -> str:
+    """The assignment's name that every cloned repository begins with, such as `homework-1-`."""
+    return shared_start(labels, "-_") if len(labels) > 1 else ""

@@ -1,0 +1,158 @@
+"""The class list, and each submission under the id of its student."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from grader.course.columns import ALIAS_KINDS, ID_KINDS, Columns, is_header, read_columns
+from grader.course.matching import Directory, Match, Person
+from grader.errors import InputError
+from grader.files.tables import read_table
+from grader.files.text import read_bytes
+from grader.files.times import is_day_first, read_time
+from grader.intake.joining import joined
+from grader.intake.listing import listed
+from grader.record.result import Identity, Note
+from grader.record.work import Source
+
+MAX_ROSTER = 50 * 2**20
+# In these systems' exports, this id is always there and the others may not be.
+OWN_ID = {"canvas": "canvas", "blackboard": "username"}
+
+
+@dataclass(frozen=True)
+class Roster:
+    people: tuple[Person, ...]
+
+    @property
+    def students(self) -> tuple[str, ...]:
+        """The ids that variants are drawn for."""
+        return tuple(person.id for person in self.people)
+
+
+def read_roster(path: Path | str) -> Roster:
+    table = read_table(read_bytes(Path(path), MAX_ROSTER), str(path), is_header)
+    header, rows, lines = table.header, table.rows, table.lines
+    if len(header) == 1 and not is_header(header) and _is_an_id(header[0]):
+        header, rows, lines = ("id",), (header, *rows), (1, *lines)
+    columns = read_columns(header, rows)
+    if not columns.places.keys() & {*ID_KINDS, "name", "last"}:
+        cause = f"no column says who the students are; found: {listed(header)}. Head one 'id'."
+        raise InputError(cause, path)
+    times = [columns.cell(row, "submitted") for row in rows]
+    orders = set(map(is_day_first, times)) - {None}
+    day_first = orders.pop() if len(orders) == 1 else None
+    people: dict[str, Person] = {}
+    for row, line, time in zip(rows, lines, times, strict=True):
+        if row == header or not is_student(row, columns):
+            continue
+        try:
+            submitted = read_time(time, None, day_first=day_first) if time else None
+        except ValueError as error:
+            raise InputError(f"the time of submission: {error}", path, line) from None
+        person = replace(read_person(row, line, columns), submitted=submitted)
+        if not person.id:
+            raise InputError("this row has no id and no name.", path, line)
+        first = people.setdefault(person.id, person)
+        if replace(first, line=line) != person or (first is not person and not person.ids):
+            cause = f"'{person.id}' is also on line {first.line}. Give each student their own id."
+            raise InputError(cause, path, line)
+    if not people:
+        raise InputError("lists no students.", path)
+    return Roster(tuple(people.values()))
+
+
+def _is_an_id(cell: str) -> bool:
+    return " " not in cell and any(letter.isdigit() or letter == "@" for letter in cell)
+
+
+def is_student(row: Sequence[str], columns: Columns) -> bool:
+    """Canvas lists rows such as Points Possible, and a student for trying things out."""
+    if columns.system != "canvas":
+        return True
+    name = columns.cell(row, "name")
+    return bool(columns.cell(row, "canvas")) and name not in ("Student, Test", "Test Student")
+
+
+def read_person(row: Sequence[str], line: int, columns: Columns) -> Person:
+    ids = [(kind, id) for kind in ID_KINDS + ALIAS_KINDS for id in columns.cells(row, kind)]
+    first, last, name = (columns.cell(row, kind) for kind in ("first", "last", "name"))
+    # In many class lists, "Name" beside a first name is the surname.
+    if last or (first and first not in name):
+        name = f"{first or name.replace(last, '').strip(' ,')} {last or name}".strip()
+    own = dict(reversed(ids))
+    order = (OWN_ID.get(columns.system, "id"), *ID_KINDS)
+    id = next((own[kind] for kind in order if kind in own), name)
+    group = columns.cell(row, "group")
+    return Person(unicodedata.normalize("NFC", id), name, tuple(ids), group, line)
+
+
+def enrol(sources: Sequence[Source], roster: Roster | None) -> tuple[list[Source], list[str]]:
+    """A source for everyone on the roster, then those that match nobody; and notices."""
+    if roster is None:
+        return list(sources), []
+    directory = Directory(roster.people)
+    matches = directory.match_all([(source.student, source.identity) for source in sources])
+    found: dict[Person, list[tuple[Source, Match]]] = defaultdict(list)
+    doubts: dict[Person, list[str]] = defaultdict(list)
+    strangers = []
+    for source, match in zip(sources, matches, strict=True):
+        for person in match.people:
+            found[person].append((source, match))
+        for person in match.candidates:
+            doubts[person].append(source.student)
+        if not match.people:
+            strangers.append((source, match))
+    enrolled = [_enrolled(person, found.get(person), doubts[person]) for person in roster.people]
+    ids = set(roster.students)
+    enrolled += [_stranger(source, match, ids) for source, match in strangers]
+    notices = [match.doubt(source.student) for source, match in strangers if match.candidates]
+    if unknown := [source.student for source, match in strangers if not match.candidates]:
+        notices.append(f"Not on the roster, and marked under their own names: {listed(unknown)}.")
+    if absent := [person.id for person in roster.people if person not in found]:
+        notices.append(f"On the roster, with no work found: {listed(absent)}.")
+    return enrolled, notices
+
+
+def _enrolled(person: Person, own: list[tuple[Source, Match]] | None, doubts: list[str]) -> Source:
+    attention = tuple(f"The work of '{name}' may be this student's." for name in doubts)
+    ids = dict(reversed(person.ids))
+    if not own:
+        identity = Identity(person.name, ids=ids, group=person.group)
+        return Source(person.id, dict, identity, attention=attention)
+    source = joined([source for source, _ in own])
+    team = next((match for _, match in own if match.group), None)
+    # The roster's time comes first, so that the instructor can correct the system's.
+    submitted = person.submitted or source.submitted
+    notes = source.notes
+    if team:
+        submitted = submitted or next((p.submitted for p in team.people if p.submitted), None)
+        notes += (Note(f"This is the work of the group {team.group}."),)
+    identity = Identity(
+        person.name or ("" if team else source.identity.name),
+        source.identity.system,
+        # A group's download bears the group's number, or one member's.
+        ids if team else ids | source.identity.ids,
+        team.group if team else "",
+        submitted.isoformat() if submitted else "",
+    )
+    return replace(
+        source,
+        student=person.id,
+        identity=identity,
+        submitted=submitted,
+        members=tuple(member.id for member in team.people) if team else (),
+        notes=notes,
+        attention=source.attention + attention,
+    )
+
+
+def _stranger(source: Source, match: Match, ids: set[str]) -> Source:
+    student = source.student
+    while student in ids:
+        student += " (unmatched)"
+    ids.add(student)
+    why = match.doubt(source.student) if match.candidates else "This name is not on the roster."
+    return replace(source, student=student, attention=(*source.attention, why))

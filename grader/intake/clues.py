@@ -1,0 +1,170 @@
+"""What a name or a glance at a file says about whose work it is.
+
+These clues only tell a class from one student's folder. They never decide what is marked.
+"""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from grader.intake.archives import MAX_FILE, unzip
+from grader.intake.downloads import Upload, recognise
+from grader.intake.entries import Entry
+from grader.record.work import Refused, Wanted
+
+CODE = (".py", ".ipynb", ".py.txt")
+TYPED = (".yaml", ".yml", ".json", ".txt", ".csv", ".tsv", ".xlsx")
+MOST_GLANCES = 300
+
+CLASS = re.compile(
+    r"(?:.*[\W_])?(?:submissions|submitted|subs|hand-?ins|class|cohort|students|repos)"
+    r"(?:[\W_]*\d+\)?)?",
+    re.IGNORECASE,
+)
+# Folders that are part of one person's project.
+PARTS = (
+    "src|source|code|lib|app|scripts|notebooks|tests?|data|datasets?|docs?|images?|img|figs?"
+    "|figures?|plots?|outputs?|results?|assets|build|dist|models?|utils?|helpers?|examples?"
+)
+# Words for a piece of work, or for a version of one.
+WORKS = (
+    "hw|homework|assignments?|coursework|cw|labs?|ex|exercises?|ps|pset|problems?|set|sheet|week"
+    "|tasks?|q|questions?|parts?|projects?|section|tutorial|answers?|solutions?|submission|work"
+    "|my|main|functions?|notebook|script|python|ml|typed|written|report|untitled|starter"
+    "|template|handout|readme|roster|policy|overrides|grades|gradebook|notes|index|setup"
+    "|conftest|requirements|license|licence|v|version|old|new|final|draft|backups?|bak|copy"
+    "|archive|attempt|scratch|tmp|temp"
+)
+_WORD = rf"(?:{PARTS}|{WORKS})(?:[\W_]*\d+[a-z]?|[\W_]+[a-z])?(?![^\W_])"
+IMPERSONAL = re.compile(rf"[\W_]*(?:{_WORD}[\W_]*)+", re.IGNORECASE)
+PROJECT = {".git", ".github", ".gitlab-ci.yml", "pyproject.toml", "setup.py", "requirements.txt"}
+
+
+def stem(entry: Entry) -> str:
+    if entry.kind == "folder":
+        return entry.name
+    return re.sub(r"(?<=.)(?:\.(?:py|ya?ml|tar))?\.[A-Za-z]\w{0,4}$", "", entry.name)
+
+
+class Clues:
+    def __init__(self, wanted: Sequence[Wanted]) -> None:
+        self.wanted = wanted
+        ids = sorted((w.exercise for w in wanted), key=len, reverse=True)
+        self._exercise = re.compile("|".join(map(_spellings, ids)) or "(?!)", re.IGNORECASE)
+        self._seen: dict[Entry, frozenset[tuple[str, str]]] = {}
+
+    def owner(self, entry: Entry) -> str:
+        """Whose this would be in a class: alice for alice/, alice.zip or alice_football.py."""
+        name = unicodedata.normalize("NFC", stem(entry))
+        rest = self._exercise.sub("", name, count=1)
+        return name if entry.kind == "folder" or rest == name else rest.strip(" _-.") or name
+
+    def personal(self, name: str) -> bool:
+        """Whether a name could be a person's, unlike src, hw1 or 'football (2)'."""
+        rest, exercises = self._exercise.subn("hw ", name[:100])
+        if exercises and re.search(r"\d{3}", rest):  # football_0071
+            return True
+        return not (IMPERSONAL.fullmatch(rest) or CLASS.fullmatch(name))
+
+    def uploads(self, entries: Sequence[Entry]) -> list[Upload]:
+        """The entries that a course system named. League_2024_25_table.csv only looks like one."""
+        found = recognise(entries)
+        canvas = [upload for upload in found if upload.identity.system == "canvas"]
+        if len(canvas) == len(entries) > 2:
+            return found
+        if any(self.personal(u.label) and self.attempted(u.entry) for u in canvas):
+            return found
+        return [upload for upload in found if upload.identity.system != "canvas"]
+
+    def has_own_work(self, entries: Sequence[Entry]) -> bool:
+        """Whether work lies loose under a name that is nobody's, as football.py does."""
+        loose = (e for e in entries if not e.is_container and not self.personal(self.owner(e)))
+        return any(map(self.attempted, loose))
+
+    def is_class(self, folder: Entry, entries: Sequence[Entry], sure: bool) -> bool:
+        """Whether these are several people's. Unless `sure`, a class of one will do."""
+        people: dict[str, list[Entry]] = defaultdict(list)
+        parts: list[Entry] = []
+        for entry in entries:
+            owner = self.owner(entry)
+            (people[owner] if self.personal(owner) else parts).append(entry)
+        folders = [own for own in people.values() if any(e.is_container for e in own)]
+        if self.has_own_work(parts):
+            # Two scripts may be one student's drafts.
+            return self._have_rivals(folders, 2) or self._have_rivals(list(people.values()), 3)
+        if CLASS.fullmatch(folder.name) and any(map(self.attempted, entries)):
+            return True
+        if self._have_rivals(list(people.values()), 2):
+            return True
+        if sure or not folders:
+            return False
+        if own := [part for part in parts if self.attempted(part)]:  # src/, or a template
+            return self._have_rivals([own, *folders], 2)
+        return len(folders) > 1 or not PROJECT & {entry.name for entry in folder.listing()}
+
+    def _have_rivals(self, people: Sequence[Sequence[Entry]], count: int) -> bool:
+        """Whether `count` of them answer one and the same question, as one student would not."""
+        if len(people) < count:
+            return False
+        answered: Counter[tuple[str, str]] = Counter()
+        for own in people[:MOST_GLANCES]:
+            answered.update({pair for entry in own for pair in self.attempted(entry)})
+            if max(answered.values(), default=0) >= count:
+                return True
+        return False
+
+    def attempted(self, entry: Entry) -> frozenset[tuple[str, str]]:
+        """The (exercise, question) pairs that a file, or a folder's first files, seem to answer."""
+        if entry not in self._seen:
+            files = islice(_descend(entry, 0), MOST_GLANCES)
+            self._seen[entry] = frozenset(
+                pair for file in files if file.kind == "file" for pair in self._glance(file)
+            )
+        return self._seen[entry]
+
+    def _glance(self, file: Entry) -> Iterator[tuple[str, str]]:
+        name = file.name.lower()
+        if not name.endswith(CODE + TYPED) or name.startswith(("readme", "test_")):
+            return
+        code = name.endswith(CODE)
+        named = [w for w in self.wanted if re.search(_spellings(w.exercise), name, re.IGNORECASE)]
+        for wanted in named:
+            asked = wanted.functions if code else wanted.typed
+            yield from ((wanted.exercise, question) for question in asked or ("",))
+        if named:
+            return
+        try:
+            data = file.read() if file.size() <= (MAX_FILE if code else 2**18) else b""
+        except (Refused, OSError):
+            return
+        # Without its zero bytes, UTF-16 reads as ASCII.
+        data = data.replace(b"\0", b"").lower()
+        defined = set(re.findall(rb"def +(\w+) *\(", data)) if code else set()
+        text = b"\n" + data.lstrip(b"\xef\xbb\xbf\xff\xfe")
+        given = set(re.findall(rb"[\n{\"](\w+)\"? *[:=,;\t]", text))
+        for wanted in self.wanted:
+            functions = [f for f in wanted.functions if f.lower().encode() in defined]
+            typed = [q for q in wanted.typed if q.lower().encode() in given]
+            # One id alone, such as `score`, is as likely a column or a variable.
+            if len(typed) < min(2, len(wanted.typed)):
+                typed = []
+            yield from ((wanted.exercise, question) for question in functions + typed)
+
+
+def _spellings(exercise: str) -> str:
+    words = r"[\W_]?".join(map(re.escape, re.findall(r"[^\W_]+", exercise) or [exercise]))
+    return rf"(?<![^\W_]){words}(?![^\W\d_])"
+
+
+def _descend(entry: Entry, depth: int) -> Iterator[Entry]:
+    yield entry
+    if depth < 6 and entry.is_container:
+        try:
+            children = (unzip(entry) if entry.is_zip else entry).children()
+        except (Refused, OSError):  # reported when this student's files are read
+            return
+        # Files first, and code before data, so that a large data set hides nothing.
+        for child in sorted(children, key=lambda c: (c.kind != "file", not c.name.endswith(CODE))):
+            yield from islice(_descend(child, depth + 1), MOST_GLANCES // 2)

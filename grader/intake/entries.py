@@ -1,0 +1,227 @@
+"""Folders and zips as one kind of tree. No link is followed, and nothing is written."""
+
+import errno
+import os
+import re
+import stat
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from grader.record.work import Refused
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile, ZipInfo
+
+# "outside" is a zip entry whose path climbs out or is absolute; "special" is a pipe or device.
+Kind: TypeAlias = Literal["file", "folder", "link", "special", "outside"]
+
+LITTER = re.compile(
+    r"\..*|~\$.*|.*\.py[co]|.*~|.*\.egg-info|__macosx|__pycache__|__zip_filename__"
+    r"|node_modules|site-packages|thumbs\.db|desktop\.ini|.*:zone\.identifier",
+    re.IGNORECASE | re.DOTALL,
+)
+# A student may make an environment in the very folder that holds their work.
+ENVIRONMENT = {"pyvenv.cfg", "bin", "scripts", "lib", "lib64", "include", "share", "etc", "man"}
+
+
+class Entry(ABC):
+    __slots__ = ("kind", "name")
+
+    def __init__(self, name: str, kind: Kind) -> None:
+        self.name = name
+        self.kind = kind
+
+    @abstractmethod
+    def listing(self) -> list["Entry"]:
+        """Everything in this folder, litter included."""
+
+    @abstractmethod
+    def size(self) -> int: ...
+
+    @abstractmethod
+    def read(self) -> bytes:
+        """At most `size()` bytes."""
+
+    @abstractmethod
+    def target(self) -> str:
+        """Where this link points, from its own folder."""
+
+    @property
+    def is_zip(self) -> bool:
+        return self.kind == "file" and self.name.lower().endswith(".zip")
+
+    @property
+    def is_container(self) -> bool:
+        return self.kind == "folder" or self.is_zip
+
+    def children(self) -> list["Entry"]:
+        """What is in this folder, by name, without litter."""
+        entries = self.listing()
+        names = {entry.name for entry in entries}
+        if "conda-meta" in names:
+            return []
+        if "pyvenv.cfg" in names:
+            entries = [entry for entry in entries if entry.name.lower() not in ENVIRONMENT]
+        kept = (e for e in entries if e.kind == "outside" or not LITTER.fullmatch(e.name))
+        return sorted(kept, key=lambda entry: entry.name)
+
+
+class DiskEntry(Entry):
+    __slots__ = ("path", "skip")
+
+    def __init__(self, path: str, kind: Kind, skip: frozenset[str]) -> None:
+        super().__init__(_printable(os.path.basename(path)), kind)
+        self.path = path
+        self.skip = skip
+
+    def listing(self) -> list[Entry]:
+        with os.scandir(self.path) as found:
+            kept = (item for item in found if item.path not in self.skip)
+            return [DiskEntry(item.path, _disk_kind(item), self.skip) for item in kept]
+
+    def size(self) -> int:
+        return os.lstat(self.path).st_size
+
+    def read(self) -> bytes:
+        with open(self.path, "rb", buffering=0) as stream:
+            return stream.readall()
+
+    def target(self) -> str:
+        try:
+            return _printable(
+                os.path.relpath(os.path.realpath(self.path), os.path.dirname(self.path))
+            ).replace(os.sep, "/")
+        except ValueError:  # on another drive
+            return "/"
+
+
+def _disk_kind(item: "os.DirEntry[str]") -> Kind:
+    if item.is_symlink():
+        return "link"
+    return "file" if item.is_file() else "folder" if item.is_dir() else "special"
+
+
+def _printable(name: str) -> str:
+    """Bytes that are not UTF-8 become %E9, so that names stay distinct and can be written."""
+    if name.isascii():
+        return name
+    return re.sub("[\ud800-\udfff]", lambda lone: f"%{ord(lone[0]) & 0xFF:02X}", name)
+
+
+class ZipFolder(Entry):
+    __slots__ = ("inside",)
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, "folder")
+        self.inside: dict[str, Entry] = {}
+
+    def listing(self) -> list[Entry]:
+        return list(self.inside.values())
+
+    def size(self) -> int:
+        return 0
+
+    def read(self) -> bytes:
+        raise IsADirectoryError(self.name)
+
+    def target(self) -> str:
+        raise IsADirectoryError(self.name)
+
+    def folder(self, name: str) -> "ZipFolder":
+        # The slash keeps a folder apart from a file of the same name.
+        found = self.inside.get(f"{name}/")
+        if not isinstance(found, ZipFolder):
+            found = self.inside[f"{name}/"] = ZipFolder(name)
+        return found
+
+
+class ZipMember(Entry):
+    __slots__ = ("archive", "info")
+
+    def __init__(self, name: str, kind: Kind, archive: "ZipFile", info: "ZipInfo") -> None:
+        super().__init__(name, kind)
+        self.archive = archive
+        self.info = info
+
+    def listing(self) -> list[Entry]:
+        raise NotADirectoryError(self.name)
+
+    def size(self) -> int:
+        return self.info.file_size
+
+    def read(self) -> bytes:
+        from zipfile import ZIP_DEFLATED, ZIP_STORED
+
+        if self.info.flag_bits & 1:
+            raise Refused(f"{self.name} is in a zip with a password. Hand it in without one.")
+        with _damage(f"the zip that holds {self.name}"), self.archive.open(self.info) as stream:
+            if self.info.compress_type in (ZIP_STORED, ZIP_DEFLATED):
+                return stream.read(self.size() + 1)
+            # zipfile expands all the bzip2 or LZMA that it reads, whatever size was declared.
+            stream.MIN_READ_SIZE = 64  # type: ignore[attr-defined]
+            return b"".join(iter(lambda: stream.read(64), b""))
+
+    def target(self) -> str:
+        return self.read().decode(errors="replace") if self.size() < 4096 else "/"
+
+
+def open_zip(name: str, content: str | bytes) -> Entry:
+    """The folder that a zip holds, given its path or its bytes. Raises Refused."""
+    from zipfile import ZipFile
+
+    with _damage(name):
+        archive = ZipFile(BytesIO(content) if isinstance(content, bytes) else content)
+    root = ZipFolder(name)
+    for info in archive.infolist():
+        path = _member_name(info).replace("\\", "/")
+        parts = [part for part in path.split("/") if part not in ("", ".")]
+        if not parts:
+            continue
+        kind = "folder" if path.endswith("/") else _member_kind(info)
+        if re.match("/|[A-Za-z]:/", path):
+            parts, kind = [path], "outside"
+        elif ".." in parts:
+            # It stays below the folder that it climbs from, so that one student answers for it.
+            climb = parts.index("..")
+            parts, kind = [*parts[:climb], "/".join(parts[climb:])], "outside"
+        folder = root
+        for part in parts[:-1]:
+            folder = folder.folder(part)
+        if kind == "folder":
+            folder.folder(parts[-1])
+        else:
+            folder.inside[parts[-1]] = ZipMember(parts[-1], kind, archive, info)
+    return root
+
+
+def _member_name(info: "ZipInfo") -> str:
+    if info.flag_bits & 0x800:
+        return info.filename
+    # macOS and Info-ZIP write UTF-8 without saying so.
+    try:
+        return info.filename.encode("cp437").decode()
+    except UnicodeError:
+        return info.filename
+
+
+def _member_kind(info: "ZipInfo") -> Kind:
+    # `zip - -` records a pipe's mode for ordinary content, so a member is never "special".
+    mode = info.external_attr >> 16
+    return "link" if stat.S_ISLNK(mode) else "folder" if stat.S_ISDIR(mode) else "file"
+
+
+@contextmanager
+def _damage(what: str) -> Iterator[None]:
+    """zipfile and its codecs raise a dozen types for bad data. The machine's faults pass."""
+    try:
+        yield
+    except NotImplementedError:
+        raise Refused(f"{what} is compressed in an unusual way. Make an ordinary zip.") from None
+    except Exception as error:
+        machine = isinstance(error, OSError) and error.errno not in (None, errno.EINVAL)
+        if machine or isinstance(error, MemoryError):
+            raise
+        raise Refused(f"{what} is damaged, or is not a zip.") from None

@@ -1,0 +1,193 @@
+"""Whose work a folder or zip holds: one source for each student, not yet read."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from grader.errors import InputError
+from grader.files.tables import TABLE_SUFFIXES
+from grader.intake.archives import MAX_FILE, read_files, unzip
+from grader.intake.clues import CLASS, Clues, stem
+from grader.intake.downloads import Upload, latest_attempts
+from grader.intake.entries import DiskEntry, Entry, open_zip
+from grader.intake.joining import joined
+from grader.intake.listing import listed
+from grader.record.work import Refused, Source, Wanted
+
+OTHER_ARCHIVES = (".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar")
+# So many folders may be wrapped round a class.
+MAX_WRAPPERS = 5
+# So many of a folder's entries are searched for a class of their own.
+FEW = 12
+
+
+def find_sources(
+    path: Path | str, wanted: Sequence[Wanted], skip: Sequence[Path] = ()
+) -> tuple[list[Source], list[str]]:
+    """Each student's source, in order of id, and notices for the instructor.
+
+    `skip` names files and folders that are nobody's work, such as the output folder.
+    """
+    finder = _Finder(wanted)
+    try:
+        finder.start(_open(Path(path), skip))
+        sources = finder.finish()
+    except Refused as refusal:
+        raise InputError(str(refusal), path) from None
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}.", error.filename or path) from None
+    if not sources:
+        raise InputError(" ".join(["holds no submissions.", *finder.notices]), path)
+    return sources, finder.notices
+
+
+def _open(path: Path, skip: Sequence[Path]) -> Entry:
+    os.stat(path)
+    real = os.path.realpath(path)
+    if os.path.isdir(real):
+        return DiskEntry(real, "folder", frozenset(map(os.path.realpath, skip)))
+    if not os.path.isfile(real) or real.lower().endswith(OTHER_ARCHIVES):
+        raise InputError("is not a folder or a zip. Unpack it, and give the folder.", path)
+    file = DiskEntry(real, "file", frozenset())
+    return _as_folder(file) if file.is_zip else file
+
+
+def _as_folder(entry: Entry) -> Entry:
+    if not entry.is_zip:
+        return entry
+    # A zip of a whole class may pass the limits for one student's.
+    folder = open_zip(entry.name, entry.path) if isinstance(entry, DiskEntry) else unzip(entry)
+    folder.name = stem(entry)
+    return folder
+
+
+class _Finder:
+    def __init__(self, wanted: Sequence[Wanted]) -> None:
+        self.wanted = wanted
+        self.clues = Clues(wanted)
+        self.found: list[Source] = []
+        self.uploads: list[Upload] = []
+        # The folders in which each name was found, where the input holds several classes.
+        self.places: dict[str, list[str]] = defaultdict(list)
+        self.strays: list[str] = []
+        self.faults: dict[Entry, Exception] = {}
+        self.notices: list[str] = []
+
+    def start(self, root: Entry) -> None:
+        entries = root.children() if root.kind == "folder" else [root]
+        if self._take_class(root, entries, "", alone=True):
+            return
+        if root in self.faults:
+            raise self.faults[root]
+        if CLASS.fullmatch(root.name) and not self.clues.has_own_work(entries):
+            self._take_students(entries, "", beside=False)
+        elif entries:
+            self.found.append(Source(self.clues.owner(root), partial(read_files, [("", root)])))
+            self.notices.append(
+                f"{root.name} was read as the work of one student. "
+                "For a class, give a folder that holds a folder for each student."
+            )
+
+    def finish(self) -> list[Source]:
+        exercises = [wanted.exercise for wanted in self.wanted]
+        by_student: dict[str, list[Source]] = defaultdict(list)
+        for source in self.found + latest_attempts(self.uploads, exercises):
+            by_student[unicodedata.normalize("NFC", source.student)].append(source)
+        if self.strays:
+            self.notices.append(f"No student's work, so not marked: {listed(self.strays)}.")
+        sources = []
+        for student, own in sorted(by_student.items()):
+            source = replace(joined(own), student=student)
+            if len(places := self.places.get(student, [])) > 1:
+                doubt = f"The work under this name in {listed(places)} was taken as one student's."
+                source = replace(source, attention=(*source.attention, doubt))
+            sources.append(source)
+        return sources
+
+    def _take_class(self, folder: Entry, entries: list[Entry], place: str, alone: bool) -> bool:
+        """Take a folder's students, if it holds a class, and say whether it does.
+
+        `alone`: no folder stands beside this one, or beside those that hold it.
+        """
+        uploads = self.clues.uploads(entries)
+        self.uploads += uploads
+        taken = {upload.entry for upload in uploads}
+        rest = [entry for entry in entries if entry not in taken]
+        if alone:
+            taken.update(self._take_sheets(rest))
+        inner = [entry for entry in rest if entry.is_container]
+        only = len(inner) == 1 and not uploads
+        if len(inner) > FEW:
+            inner = [entry for entry in inner if not self.clues.personal(stem(entry))]
+        if place.count("/") < MAX_WRAPPERS:
+            taken.update(e for e in inner if self._take_inner(e, place, only, alone and only))
+        rest = [entry for entry in rest if entry not in taken]
+        if not (taken or self.clues.is_class(folder, rest, sure=bool(place))):
+            return False
+        self._take_students(rest, place, beside=bool(taken))
+        return True
+
+    def _take_inner(self, entry: Entry, place: str, only: bool, alone: bool) -> bool:
+        """Take the class in a wrapper, a download, or a folder such as `week 3`."""
+        try:
+            folder = _as_folder(entry)
+            inside = folder.children()
+        except (Refused, OSError):  # reported when this student's files are read
+            return False
+        # Among folders that may be students', only a download is beyond doubt.
+        doubtful = not only and self.clues.personal(folder.name)
+        if doubtful and len({upload.user for upload in self.clues.uploads(inside)}) < 2:
+            return False
+        return self._take_class(folder, inside, f"{place}{entry.name}/", alone)
+
+    def _take_sheets(self, entries: list[Entry]) -> list[Entry]:
+        files = [entry for entry in entries if entry.kind == "file"]
+        tables = [file for file in files if file.name.lower().endswith(TABLE_SUFFIXES)]
+        taken = []
+        for table in sorted(tables, key=lambda table: -table.size())[:FEW]:
+            from grader.intake.class_sheet import class_sheet
+
+            try:
+                data = table.read() if table.size() <= MAX_FILE else b""
+                rows = class_sheet(table.name, data, self.wanted)
+            except (InputError, Refused) as fault:
+                self.faults[table] = fault
+                continue
+            # One row beside other files is one student's answers, with their name on them.
+            others = (file for file in files if file is not table)
+            if len(rows) > 1 or (rows and not any(map(self.clues.attempted, others))):
+                self.found += rows
+                taken.append(table)
+        return taken
+
+    def _take_students(self, entries: list[Entry], place: str, beside: bool) -> None:
+        """`beside`: the class was found in other entries, so these may well be nobody's."""
+        by_owner: dict[str, list[Entry]] = defaultdict(list)
+        for entry in entries:
+            if entry.kind == "outside":
+                self.strays.append(place + entry.name)
+            else:
+                by_owner[self.clues.owner(entry)].append(entry)
+        flat = not beside and sum(entry.is_container for entry in entries) < len(entries) / 2
+        for owner, own in by_owner.items():
+            if not any(self._is_student(owner, entry, flat, beside) for entry in own):
+                self.strays += [place + entry.name for entry in own]
+                self.notices += [str(self.faults[entry]) for entry in own if entry in self.faults]
+                continue
+            # A zip or a folder keeps its name only beside another, to tell their files apart.
+            single = sum(entry.is_container for entry in own) == 1
+            parts = [("" if single and e.is_container else e.name, e) for e in own]
+            self.found.append(Source(owner, partial(read_files, parts)))
+            self.places[owner].append(place or "the top folder")
+
+    def _is_student(self, owner: str, entry: Entry, flat: bool, beside: bool) -> bool:
+        personal = self.clues.personal(owner)
+        if entry.kind == "link" or entry.name.lower().endswith(OTHER_ARCHIVES):
+            return personal
+        if entry.is_container or flat:
+            return personal or (not beside and bool(self.clues.attempted(entry)))
+        return personal and bool(self.clues.attempted(entry))
