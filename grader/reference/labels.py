@@ -26,6 +26,9 @@ def entries(value: ArrayLike, name: str) -> Labels:
     """Numbers, labels or truth values of any shape, in their own type."""
     try:
         array = np.asarray(value)
+        if array.dtype.kind in "OT":
+            # As pandas keeps its text.
+            array = np.asarray(array.tolist())
     except ValueError:
         raise ValueError(f"the rows of {name} differ in length.") from None
     if array.dtype.kind not in "biufU":
@@ -40,16 +43,23 @@ def label_list(value: ArrayLike, name: str) -> Labels:
         raise ValueError(f"{name} must be a list of labels, but it is {show_shape(array.shape)}.")
     if not array.size:
         raise ValueError(f"{name} is empty.")
+    if array.dtype.kind == "f" and np.isnan(array).any():
+        raise ValueError(f"{name} has a missing value.")
     return array
 
 
 def matching(labels: Labels, label: Value) -> NDArray[np.bool_]:
-    """Where `labels` holds `label`. Text never equals a number, so that is refused as a slip."""
+    """Where `labels` holds `label`. Text for a number, or the wrong letter case, is a slip."""
     wanted = entries(label, "the label")
     if wanted.ndim or (wanted.dtype.kind == "U") != (labels.dtype.kind == "U"):
         known = show(np.unique(labels), most=6)
         raise ValueError(f"'{show(label, most=4)}' is not a label like those in {known}.")
-    return np.asarray(labels == wanted)
+    found = np.asarray(labels == wanted)
+    if wanted.dtype.kind == "U" and not found.any():
+        for known in np.unique(labels).tolist():
+            if known.casefold() == wanted.item().casefold():
+                raise ValueError(f"there is no label '{wanted}'. Did you mean '{known}'?")
+    return found
 
 
 def escaped(label: Value) -> str:

@@ -55,6 +55,8 @@ class Plot:
     x_label: str
     y_label: str
     series: Sequence[Series]
+    # Both axes at one scale, where distances or angles must look true.
+    to_scale: bool = False
 
 
 Step: TypeAlias = Text | Formula | Table | Plot

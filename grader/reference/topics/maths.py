@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from grader.reference.arrays import Array, finite, numbers, plain, positive, vector, whole
 from grader.reference.declare import NoSingleAnswer, reference
 from grader.reference.labels import entries, matching, same
+from grader.reference.mistakes import LAST_STEP_HINT, shared
 from grader.values.kinds import Value
 from grader.values.show import show
 
@@ -102,6 +103,16 @@ def sin(x: ArrayLike) -> Any:
 def cos(x: ArrayLike) -> Any:
     """The cosine of each entry, which is in radians."""
     return plain(np.cos(numbers(x, "x")))
+
+
+@reference
+def arccos(x: ArrayLike) -> Any:
+    """The angle, in radians, whose cosine is each entry."""
+    x = numbers(x, "x")
+    outside = (np.abs(x) > 1) & ~same(np.abs(x), 1)
+    if outside.any():
+        raise ValueError(f"a cosine lies between −1 and 1, and {show(x[outside][0])} does not.")
+    return plain(np.arccos(np.clip(x, -1, 1)))
 
 
 @reference
@@ -206,14 +217,19 @@ OTHER_DIVISOR: dict[str, Any] = {
 }
 
 
-@variance.mistake("other_divisor", **OTHER_DIVISOR)
-def _(x: ArrayLike, *, axis: int | None = None, ddof: int = 0) -> Any:
-    return variance(x, axis=axis, ddof=1 - ddof)
+@shared([variance, std], "other_divisor", **OTHER_DIVISOR)
+def other_divisor(right: Callable[..., Any], *args: Any, ddof: int = 0, **more: Any) -> Any:
+    return right(*args, ddof=1 - ddof, **more)
 
 
-@std.mistake("other_divisor", **OTHER_DIVISOR)
-def _(x: ArrayLike, *, axis: int | None = None, ddof: int = 0) -> Any:
-    return std(x, axis=axis, ddof=1 - ddof)
+@std.mistake(
+    "variance",
+    title="gave the variance for the standard deviation",
+    says="{got} comes from using the variance. The standard deviation is its square root.",
+    hint=LAST_STEP_HINT,
+)
+def _(x: ArrayLike, **more: Any) -> Any:
+    return variance(x, **more)
 
 
 def _extreme(pick: Callable[..., Any], values: tuple[ArrayLike, ...], axis: int | None) -> Any:
