@@ -16,7 +16,7 @@ from grader.solve.noise import without_noise
 from grader.spec.exercise import Call, Exercise, Question
 from grader.values.compare import Comparison, as_array, compare
 from grader.values.kinds import Choice, Value, form_of
-from grader.values.show import show
+from grader.values.show import as_python, show
 
 CASES_PER_DRAWN_TEST = 10
 MOST_REDRAWS = 50
@@ -104,6 +104,11 @@ def _vetted(
     return key
 
 
+def call_text(question: Question, arguments: tuple[Value, ...]) -> str:
+    """A call that can be pasted."""
+    return f"{question.function}({', '.join(map(as_python, arguments))})"
+
+
 @dataclass(frozen=True, eq=False)
 class Case:
     arguments: tuple[Value, ...]
@@ -181,10 +186,12 @@ def solve_function(evaluator: Evaluator, question: Question, secret: str) -> Fun
             return (case(call, evaluator),)
         return tuple(drawn(call, index) for index in range(CASES_PER_DRAWN_TEST))
 
-    key.examples = tuple(Test(call.name, True, cases(call)) for call in question.examples)
+    # An example goes by its values, as its text may name what students are not shown.
+    public = [case(call, evaluator) for call in question.examples]
+    key.examples = tuple(Test(call_text(question, c.arguments), True, (c,)) for c in public)
     key.tests = tuple(Test(call.name, False, cases(call)) for call in question.tests)
     for slip in slips(exercise, question):
-        if slip.direct and any(slip.id == own.id for own in question.mistakes):
+        if slip.is_own(question):
             slip.compute(evaluator, key.local(key.tests[0].cases[0].arguments))
     return key
 
@@ -205,8 +212,9 @@ class Key:
     evaluator: Evaluator
     typed: dict[str, Value]
     functions: dict[str, FunctionKey]
-    # Both are set where the numbers are one student's own.
+    # Set where the numbers are one student's own.
     student: str | None = None
+    # Set where the exercise varies.
     stamp: str | None = None
     _mistaken: dict[str, dict[Slip, Value | None]] = field(default_factory=dict)
 

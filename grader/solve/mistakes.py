@@ -26,6 +26,10 @@ class Slip:
     direct: bool
     compute: Callable[[Evaluator, Local], Value]
 
+    def is_own(self, question: Question) -> bool:
+        """Whether the author wrote it for this very question."""
+        return self.direct and any(self.id == own.id for own in question.mistakes)
+
     def answer(self, evaluator: Evaluator, local: Local = None) -> Value | None:
         """None where the mistake leads to no answer at all."""
         try:

@@ -11,7 +11,7 @@ from grader.solve.working import Working
 from grader.spec.exercise import Prose, Question
 from grader.spec.names import PLACEHOLDER
 from grader.values.kinds import Choice, DataTable, Value, form_of
-from grader.values.show import FIGURES, as_python, show
+from grader.values.show import FIGURES, show
 
 _MATHS = re.compile(r"((?<!\\)\$\$.+?\$\$|(?<!\\)\$.+?(?<!\\)\$)", re.DOTALL)
 _MOST_IN_PROSE = 100
@@ -47,11 +47,6 @@ def fill(key: Key, prose: Prose) -> str:
     return "".join(PLACEHOLDER.sub(as_tex if i % 2 else as_text, x) for i, x in enumerate(parts))
 
 
-def call_text(question: Question, arguments: tuple[Value, ...]) -> str:
-    """A call that can be pasted."""
-    return f"{question.function}({', '.join(map(as_python, arguments))})"
-
-
 def tolerance_words(question: Question, key: Value) -> str:
     parts = key if isinstance(key, tuple) else (key,)
     numeric = any(np.asarray(part).dtype.kind in "iuf" for part in parts)
@@ -80,9 +75,8 @@ def _question(key: Key, question: Question, working: Working | None) -> SheetQue
         tolerance=tolerance_words(question, function.tests[0].cases[0].expected),
         signature=question.signature,
         examples=tuple(
-            Example(call_text(question, case.arguments), show(case.expected, most=_MOST_IN_PROSE))
+            Example(test.name, show(test.cases[0].expected, most=_MOST_IN_PROSE))
             for test in function.examples
-            for case in test.cases
         ),
         forbidden=question.forbid,
         working=_function_working(function, working) if working else (),

@@ -3,6 +3,7 @@
 import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +14,7 @@ from grader.solve.chance import seed_of
 from grader.solve.evaluator import Evaluator
 from grader.solve.flaws import coincidences, near_tie
 from grader.solve.key import Key, solve_exercise, solve_function, solve_typed
-from grader.solve.stamps import Stamp, ledger_path, make_stamp, owner_mark, secret_mark
+from grader.solve.stamps import Stamp, make_stamp, owner_mark, secret_mark
 from grader.spec.exercise import Exercise, Question
 from grader.spec.names import vary_order
 from grader.values.compare import as_array
@@ -24,6 +25,8 @@ MOST_DRAWS = 2000
 MOST_CANDIDATES = 20
 PROBES = 5
 UNROUNDED_FIGURES = 4
+# The owner of a handout that is the same for all.
+EVERYONE = ""
 
 
 def secret_from_environment() -> str:
@@ -65,49 +68,63 @@ class Solver:
         if student is None or not self.exercise.vary:
             return self.base
         student = unicodedata.normalize("NFC", student)
-        stamp = self.stamp_of(student, stamps)
+        stamp = self._stamp_of(student, stamps)
+        common = None if stamp else self._stamp_of(EVERYONE, stamps)
+        if common and all(other.owner == common.owner for other in stamps):
+            return self.common
         attempt, evaluator = (
             (stamp.attempt, self._draw(self.secret, student, stamp.attempt))
             if stamp
             else self._choose(student)
         )
-        numbers = {name: evaluator.value(name) for name in self.exercise.vary}
+        key = self.key_to(evaluator)
+        key.student, key.stamp = student, self._stamp(student, attempt, evaluator)
+        return key
+
+    @cached_property
+    def common(self) -> Key:
+        """The key to a handout that gives everyone the numbers in the file."""
+        if not self.exercise.vary:
+            return self.base
+        return replace(self.base, stamp=self._stamp(EVERYONE, 0, self.base.evaluator))
+
+    def key_to(self, evaluator: Evaluator) -> Key:
+        """The key where `evaluator` has replaced the varied givens."""
+        functions = (question for question in self.varied if question.kind == "function")
         return Key(
             evaluator,
             self.base.typed | {q.id: solve_typed(evaluator, q) for q in self._typed},
             self.base.functions
-            | {
-                question.id: solve_function(evaluator, question, self.secret)
-                for question in self.varied
-                if question.kind == "function"
-            },
-            student,
-            str(make_stamp(self.secret, self.exercise.id, student, attempt, numbers)),
+            | {q.id: solve_function(evaluator, q, self.secret) for q in functions},
         )
-
-    def stamp_of(self, student: str, stamps: Sequence[Stamp] = ()) -> Stamp | None:
-        owner = owner_mark(self.secret, self.exercise.id, unicodedata.normalize("NFC", student))
-        return self.ledger.get(owner) or next((s for s in stamps if s.owner == owner), None)
 
     def doubt(self, key: Key, stamps: Sequence[Stamp] = ()) -> str:
         """Why `key` may not be for the numbers that its student was given, or ''."""
-        if key.student is None:
-            return ""
-        if any(str(stamp) == key.stamp for stamp in stamps):
+        if key.stamp is None or any(str(stamp) == key.stamp for stamp in stamps):
             return ""
         ours = secret_mark(self.secret, self.exercise.id)
-        stamp = self.stamp_of(key.student, stamps)
-        seen = stamps or ([stamp] if stamp else self.ledger.values())
+        stamp = self._stamp_of(key.student or EVERYONE, stamps)
+        seen = [stamp] if stamp else stamps or self.ledger.values()
         if seen and all(other.secret != ours for other in seen):
             return "The handout was made with another GRADER_SECRET than the one that is set now."
         if stamp and str(stamp) != key.stamp:
             return "The exercise's 'vary', or a value that it uses, has changed since the handout."
-        if not stamp and self.ledger:
+        if stamp and stamps and all(other.secret != ours for other in stamps):
+            return "The work comes from a handout that was made with another GRADER_SECRET."
+        if not stamp and seen:
             return (
-                f"{ledger_path(self.exercise.path).name} lists no handout for the id "
-                f"'{key.student}'. Give --roster, so that the work meets the id of its handout."
+                f"No handout is known for the id '{key.student}'. Give --roster, or rename the "
+                "folder, so that the work meets the id that its numbers were drawn for."
             )
         return ""
+
+    def _stamp_of(self, student: str, stamps: Sequence[Stamp]) -> Stamp | None:
+        owner = owner_mark(self.secret, self.exercise.id, student)
+        return self.ledger.get(owner) or next((s for s in stamps if s.owner == owner), None)
+
+    def _stamp(self, student: str, attempt: int, evaluator: Evaluator) -> str:
+        numbers = {name: evaluator.value(name) for name in self.exercise.vary}
+        return str(make_stamp(self.secret, self.exercise.id, student, attempt, numbers))
 
     def _varies(self, question: Question) -> bool:
         extra = [question.condition] if question.condition else []

@@ -1,0 +1,1 @@
+"""Marking: the only stage that decides a verdict or a score."""
