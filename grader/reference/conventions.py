@@ -1,9 +1,8 @@
-"""The four ways of scaling a squared error. Whichever an exercise uses, the rest are mistakes."""
+"""Conventions, such as a squared error's scale. Whichever is in use, the others are mistakes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import wraps
-from typing import Any
+from typing import Any, NamedTuple
 
 from grader.reference.arrays import one_of
 from grader.reference.declare import Reference
@@ -12,8 +11,21 @@ from grader.reference.declare import Reference
 SCALE_HINT = "Compare the constant in front of your sum with the definition in this exercise."
 
 
-@dataclass(frozen=True)
-class Scaling:
+class DoesNotApply(ValueError):
+    """A mistake cannot be made in this call, as with dropping a bias that the model lacks."""
+
+
+def only_if(applies: bool) -> None:
+    """Rule a mistake out, so that the right result is not taken for a mistake that went unseen.
+
+    This is for the way that a call is written. Where only its numbers hide a mistake, the mistake
+    returns the right result, and the exercise's author is told of the coincidence.
+    """
+    if not applies:
+        raise DoesNotApply("this mistake cannot be made here.")
+
+
+class Scaling(NamedTuple):
     halved: bool
     averaged: bool
     words: str
@@ -43,7 +55,8 @@ def declare_other_scalings(function: Reference[..., Any], says: str) -> None:
     def using(other: str) -> Callable[..., Any]:
         @wraps(function.compute)
         def compute(*args: Any, loss: str = "mse", **kwargs: Any) -> Any:
-            return function.compute(*args, loss=other if loss in SCALINGS else loss, **kwargs)
+            only_if(loss in SCALINGS and loss != other)
+            return function.compute(*args, loss=other, **kwargs)
 
         return compute
 

@@ -19,7 +19,7 @@ MOST_DIFFERENCES = 20_000_000
 
 def differences(a: ArrayLike, b: ArrayLike) -> Array:
     """Every instance of `a` minus every instance of `b`, with the features on the last axis."""
-    a, b = shaped(a, "a", 1, 2), shaped(b, "b", 1, 2)
+    a, b = np.atleast_1d(shaped(a, "a", 0, 1, 2), shaped(b, "b", 0, 1, 2))
     if a.shape[-1] != b.shape[-1]:
         raise ValueError(f"a has {a.shape[-1]} features, but b has {b.shape[-1]}.")
     if a.size * b.size > MOST_DIFFERENCES * a.shape[-1]:

@@ -1,13 +1,13 @@
 """Batch gradient descent on the squared error or the log-loss."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from grader.reference.arrays import Array, classes, denoised, one_of, positive, whole
-from grader.reference.conventions import SCALE_HINT, SCALINGS, declare_other_scalings
+from grader.reference.conventions import SCALE_HINT, SCALINGS, declare_other_scalings, only_if
 from grader.reference.declare import Reference, reference
 from grader.reference.steps import MOST_ROWS, Formula, Plot, Series, Step, Text, table, tex
 from grader.reference.topics.least_squares import model
@@ -20,8 +20,7 @@ CURVE_STEPS = 40
 UPDATE_HINT = "Do one step by hand from the stated update rule, and compare."
 
 
-@dataclass(frozen=True)
-class _Descent:
+class _Descent(NamedTuple):
     """Each loss has the gradient `scale` × Xᵀ(output − y)."""
 
     X: Array
@@ -126,7 +125,14 @@ def _(
         yield Plot("The loss after each step", "step", "loss", [curve])
 
 
-def _known(name: str, title: str, says: str, hint: str, run: Callable[[_Descent], Array]) -> None:
+def _known(
+    name: str,
+    title: str,
+    says: str,
+    hint: str,
+    run: Callable[[_Descent], Array],
+    log_loss_only: bool = False,
+) -> None:
     """Declare a mistake for both functions, by the trace that it leaves."""
 
     def declare(function: Reference[..., Array], rows: int | slice) -> None:
@@ -134,6 +140,7 @@ def _known(name: str, title: str, says: str, hint: str, run: Callable[[_Descent]
         def _(
             X: ArrayLike, y: ArrayLike, w: ArrayLike, rate: float, steps: int, *, loss: str = "mse"
         ) -> Array:
+            only_if(loss == "log_loss" or not log_loss_only)
             return np.array(run(_descent(X, y, w, rate, steps, loss))[rows])
 
     declare(gradient_descent, -1)
@@ -146,7 +153,7 @@ _known(
     "{got} comes from stepping uphill. Subtract the gradient, and check that it has prediction "
     "minus target.",
     "Work out the loss before and after one of your steps.",
-    lambda descent: replace(descent, rate=-descent.rate).trace(),
+    lambda descent: descent._replace(rate=-descent.rate).trace(),
 )
 _known(
     "one_at_a_time",
@@ -161,7 +168,7 @@ _known(
     "took one step too few",
     "{got} stops one step early. The starting weights do not count as a step.",
     UPDATE_HINT,
-    lambda descent: replace(descent, steps=max(descent.steps - 1, 0)).trace(),
+    lambda descent: descent._replace(steps=max(descent.steps - 1, 0)).trace(),
 )
 _known(
     "no_sigmoid",
@@ -169,14 +176,16 @@ _known(
     "{got} comes from comparing the score with the label. The log-loss's gradient compares the "
     "probability, σ(score), with it.",
     UPDATE_HINT,
-    lambda descent: replace(descent, logistic=False).trace(),
+    lambda descent: descent._replace(logistic=False).trace(),
+    log_loss_only=True,
 )
 _known(
     "summed_log_loss",
     "summed the log-loss's gradient without averaging",
     "{got} comes from the gradient of the total log-loss. For the mean, divide it by N.",
     SCALE_HINT,
-    lambda descent: (replace(descent, scale=1) if descent.logistic else descent).trace(),
+    lambda descent: descent._replace(scale=1).trace(),
+    log_loss_only=True,
 )
 for _function in (gradient_descent, descent_trace):
     declare_other_scalings(

@@ -16,6 +16,13 @@ from grader.reference.topics.linear_model import predict, weights_for
 from grader.reference.topics.regression_error import residuals
 
 SIGN_HINT = "Move one weight a little, and check that the loss changes as your gradient says."
+NORMAL_HINT = "Put your weights back into the normal equations, and see whether they hold."
+INVERSE_HINT = "Multiply your pseudo-inverse by X, and check the product."
+ELEMENTWISE_TITLE = "inverted XᵀX entry by entry"
+ELEMENTWISE = (
+    "{got} comes from the reciprocal of each entry of XᵀX, which is what ** -1 gives for an array. "
+    "That is not the matrix inverse: use np.linalg.inv or np.linalg.solve."
+)
 
 
 def factored(X: Array) -> Factored:
@@ -69,18 +76,14 @@ def _(result: Array, X: ArrayLike, y: ArrayLike) -> Iterator[Step]:
     title="did not invert XᵀX",
     says="{got} comes from multiplying by XᵀX. The normal equations XᵀXw = Xᵀy are solved with "
     "its inverse.",
-    hint="Put your weights back into the normal equations, and see whether they hold.",
+    hint=NORMAL_HINT,
 )
 def _(X: ArrayLike, y: ArrayLike) -> Array:
     return gram(X) @ moments(X, y)
 
 
 @least_squares.mistake(
-    "elementwise_inverse",
-    title="inverted XᵀX entry by entry",
-    says="{got} comes from the reciprocal of each entry of XᵀX, which is what ** -1 gives for an "
-    "array. That is not the matrix inverse: use np.linalg.solve.",
-    hint="Put your weights back into the normal equations, and see whether they hold.",
+    "elementwise_inverse", title=ELEMENTWISE_TITLE, says=ELEMENTWISE, hint=NORMAL_HINT
 )
 def _(X: ArrayLike, y: ArrayLike) -> Array:
     with np.errstate(all="ignore"):
@@ -148,6 +151,24 @@ def _(result: Array, X: ArrayLike) -> Iterator[Step]:
             "singular values that are not zero."
         )
         yield Formula(rf"X^+ = V \Sigma^+ U^\top = {tex(result)}")
+
+
+@pseudo_inverse.mistake(
+    "no_inverse",
+    title="did not invert XᵀX",
+    says="{got} comes from XᵀX Xᵀ, with no inverse. The pseudo-inverse is (XᵀX)⁻¹Xᵀ.",
+    hint=INVERSE_HINT,
+)
+def _(X: ArrayLike) -> Array:
+    return np.asarray(gram(X) @ design(X).T)
+
+
+@pseudo_inverse.mistake(
+    "elementwise_inverse", title=ELEMENTWISE_TITLE, says=ELEMENTWISE, hint=INVERSE_HINT
+)
+def _(X: ArrayLike) -> Array:
+    with np.errstate(all="ignore"):
+        return np.asarray((1 / gram(X)) @ design(X).T)
 
 
 @reference

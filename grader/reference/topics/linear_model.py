@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grader.reference.arrays import Array, denoised, design, one_of, plain, shaped, whole
+from grader.reference.conventions import only_if
 from grader.reference.declare import reference
 from grader.reference.steps import Formula, Step, Text, added, factor, table, tex
 from grader.values.show import show_shape
@@ -32,13 +33,21 @@ def weights_for(X: Array, w: ArrayLike, *dimensions: int) -> Array:
     return weights
 
 
+def _features_and_weights(X: ArrayLike, w: ArrayLike) -> tuple[Array, Array]:
+    X, w = shaped(X, "X", 0, 1, 2), shaped(w, "w", 0, 1, 2)
+    if not w.ndim and X.ndim < 2:
+        X = X[..., None]
+    X = np.atleast_1d(X)
+    return X, weights_for(X, np.atleast_1d(w), 1, 2)
+
+
 @reference
 def predict(X: ArrayLike, w: ArrayLike, b: ArrayLike = 0) -> Any:
     """The score $w^\\top x + b$ of each row of `X`, or of one instance if `X` is a vector. For
-    several outputs, `w` has a column and `b` an entry for each.
+    several outputs, `w` has a column and `b` an entry for each. If `w` is a single number, each
+    entry of `X` is an instance.
     """
-    X = shaped(X, "X", 1, 2)
-    w = weights_for(X, w, 1, 2)
+    X, w = _features_and_weights(X, w)
     b = shaped(b, "b", *range(w.ndim))
     if b.ndim and len(b) != w.shape[1]:
         raise ValueError(f"w has {w.shape[1]} outputs, but b has {len(b)}.")
@@ -47,7 +56,7 @@ def predict(X: ArrayLike, w: ArrayLike, b: ArrayLike = 0) -> Any:
 
 @predict.steps
 def _(result: Any, X: ArrayLike, w: ArrayLike, b: ArrayLike = 0) -> Iterator[Step]:
-    X, w, b = np.asarray(X, float), np.asarray(w, float), np.asarray(b, float)
+    (X, w), b = _features_and_weights(X, w), np.asarray(b, float)
     bias = [tex(b)] if b.any() else []
     if w.ndim == 2:
         product = added([rf"{tex(X)}\,{tex(w)}", *bias])
@@ -65,14 +74,19 @@ def _(result: Any, X: ArrayLike, w: ArrayLike, b: ArrayLike = 0) -> Iterator[Ste
     yield table({"$x$": X, **({r"$w^\top x$": predict(X, w)} if bias else {}), "$f(x)$": result})
 
 
+def _with_bias_times(times: int, X: ArrayLike, w: ArrayLike, b: ArrayLike | None) -> Any:
+    only_if(b is not None)
+    return predict(X, w, times * np.asarray(b))
+
+
 @predict.mistake(
     "bias_dropped",
     title="dropped the bias",
     says="{got} is what comes out with the bias left off: the score is w·x + b, not w·x alone.",
     hint=BIAS_HINT,
 )
-def _(X: ArrayLike, w: ArrayLike, b: ArrayLike = 0) -> Any:
-    return predict(X, w)
+def _(X: ArrayLike, w: ArrayLike, b: ArrayLike | None = None) -> Any:
+    return _with_bias_times(0, X, w, b)
 
 
 @predict.mistake(
@@ -81,8 +95,8 @@ def _(X: ArrayLike, w: ArrayLike, b: ArrayLike = 0) -> Any:
     says="{got} comes from w·x − b. The bias is added, with whatever sign it already has.",
     hint=BIAS_HINT,
 )
-def _(X: ArrayLike, w: ArrayLike, b: ArrayLike = 0) -> Any:
-    return predict(X, w, np.negative(b))
+def _(X: ArrayLike, w: ArrayLike, b: ArrayLike | None = None) -> Any:
+    return _with_bias_times(-1, X, w, b)
 
 
 @predict.mistake(
@@ -91,9 +105,12 @@ def _(X: ArrayLike, w: ArrayLike, b: ArrayLike = 0) -> Any:
     says="{got} comes from adding the bias to every product wⱼxⱼ. Sum the products, then add it "
     "once.",
     hint=BIAS_HINT,
+    # A model with one feature cannot show it.
+    edge=True,
 )
-def _(X: ArrayLike, w: ArrayLike, b: ArrayLike = 0) -> Any:
-    return predict(X, w, np.multiply(b, np.shape(w)[0]))
+def _(X: ArrayLike, w: ArrayLike, b: ArrayLike | None = None) -> Any:
+    only_if(np.ndim(w) > 0)
+    return _with_bias_times(np.shape(w)[0], X, w, b)
 
 
 @reference

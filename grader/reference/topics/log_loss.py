@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grader.reference.arrays import Array, classes, numbers, positive, same_shape
-from grader.reference.conventions import SCALE_HINT
+from grader.reference.conventions import SCALE_HINT, only_if
 from grader.reference.declare import reference
 from grader.reference.steps import Formula, Step, Text, table, tex
 from grader.reference.topics.sigmoid import OVERFLOW_HINT, probabilities_in, sigmoid, sigmoid_plot
@@ -118,13 +118,22 @@ def _known(
 
 
 def _declare_base(name: str, words: str, base: float) -> None:
+    def costs(case: _Case) -> Array:
+        only_if(case.unit != math.log(base))
+        return case.costs * (case.unit / math.log(base))
+
     _known(
         name,
         f"took {words}",
         f"{{got}} comes from {words}, and this exercise uses another base.",
         "Check your working against the definition, and the units that the question asks for.",
-        lambda case: case.costs * (case.unit / math.log(base)),
+        costs,
     )
+
+
+def _with_signed_labels(case: _Case) -> Array:
+    only_if(case.z is not None)
+    return case.by_class(case.if_one, math.log(2))
 
 
 def _declare_clip(name: str, limit: float) -> None:
@@ -181,27 +190,18 @@ _known(
     "{got} comes from log(1 + exp(−yz)), which needs labels of −1 and 1. With y = 0 it ignores "
     "the score: use 2y − 1 in place of y.",
     TERMS_HINT,
-    lambda case: case.costs if case.z is None else case.by_class(case.if_one, math.log(2)),
+    _with_signed_labels,
 )
 _declare_base("base_2", "logarithms to base 2", 2)
 _declare_base("base_10", "logarithms to base 10", 10)
 _declare_base("base_e", "natural logarithms", math.e)
 _known(
     "overflow",
-    "used the textbook log-loss, which gives NaN for large scores",
+    "used the textbook log-loss, which breaks down for large scores",
     "{got} comes from the textbook formula: for a large score the sigmoid rounds to exactly 0 or "
-    f"1, and the formula then takes log 0. {MEND}",
+    f"1, and log 0 then makes the loss infinite or NaN. {MEND}",
     OVERFLOW_HINT,
     lambda case: case.textbook(case.p),
-    edge=True,
-)
-_known(
-    "infinite",
-    "let the log-loss overflow to infinity",
-    "{got} comes from a probability that has rounded to exactly 0 or 1, so that a large but "
-    f"finite cost becomes infinite. {MEND}",
-    OVERFLOW_HINT,
-    lambda case: -np.log(case.by_class(case.p, 1 - case.p)),
     edge=True,
 )
 for _name, _limit in CLIPS.items():

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grader.reference.arrays import Array, denoised, plain, same_shape, shaped
-from grader.reference.conventions import SCALE_HINT
+from grader.reference.conventions import SCALE_HINT, only_if
 from grader.reference.declare import NoSingleAnswer, Reference, reference
 from grader.reference.plots import residual_plot
 from grader.reference.steps import Formula, Step, Text, added, table, tex
@@ -138,12 +138,20 @@ declare_mistake(
     lambda r, n: np.sum(np.abs(r)),
 )
 
+declare_mistake(
+    mae,
+    "squared",
+    "averaged squared errors, not absolute ones",
+    "{got} is the mean squared error. The MAE averages the sizes of the residuals as they are.",
+    ORDER_HINT,
+    lambda r, n: np.mean(r**2),
+)
+
 
 @mae.mistake("broadcast", title=BROADCAST_TITLE, says=BROADCAST, hint=SHAPE_HINT)
 def _(y: ArrayLike, predicted: ArrayLike) -> float:
     y, predicted = paired(y, predicted)
-    if y.ndim != 1:
-        return mae(y, predicted)
+    only_if(y.ndim == 1)
     return float(np.mean([np.abs(target - predicted).mean() for target in y]))
 
 

@@ -147,6 +147,16 @@ def _(result: Any, p: ArrayLike) -> Iterator[Step]:
     yield Formula(rf"z = \ln \frac{{p}}{{1 - p}} = {tex(result)}")
 
 
+@logit.mistake(
+    "odds",
+    title="gave the odds for the log-odds",
+    says="{got} comes from the odds, p / (1 − p). The score is their natural logarithm.",
+    hint="Put your score back through the sigmoid, and see whether p comes out.",
+)
+def _(p: ArrayLike) -> Any:
+    return plain(np.exp(logit(p)))
+
+
 @reference
 def softmax(z: ArrayLike) -> Array:
     """The probabilities $e^{z_k} / \\sum_j e^{z_j}$ for a vector of scores, or for each row of a
@@ -196,6 +206,7 @@ def _(z: ArrayLike) -> Array:
     title="took the softmax down the columns",
     says="{got} makes each column add up to 1. Each row is one instance, so sum along the rows.",
     hint="Check which of your probabilities add up to 1.",
+    edge=True,
 )
 def _(z: ArrayLike) -> Array:
     return softmax(numbers(z, "z").T).T
@@ -206,6 +217,7 @@ def _(z: ArrayLike) -> Array:
     title="took the softmax over the whole matrix",
     says="{got} makes the whole matrix add up to 1. Each row needs its own sum: use axis=1.",
     hint="Check which of your probabilities add up to 1.",
+    edge=True,
 )
 def _(z: ArrayLike) -> Array:
     return softmax(np.ravel(z)).reshape(np.shape(z))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grader.reference.conventions import SCALE_HINT
+from grader.reference.conventions import SCALE_HINT, only_if
 from grader.reference.declare import Reference, reference
 from grader.reference.steps import Formula, Step, tex
 from grader.reference.topics.regression_error import (
@@ -102,8 +102,7 @@ def _declare_squared(metric: Reference[..., float], finish: Callable[[Any, int],
     @metric.mistake("broadcast", title=BROADCAST_TITLE, says=BROADCAST, hint=SHAPE_HINT)
     def _(y: ArrayLike, predicted: ArrayLike) -> float:
         y, predicted = paired(y, predicted)
-        if y.ndim != 1:
-            return metric(y, predicted)
+        only_if(y.ndim == 1)
         # The mean over all pairs, without building the table.
         mean = y.var() + predicted.var() + (y.mean() - predicted.mean()) ** 2
         return float(finish(mean * len(y) ** 2, len(y) ** 2))
@@ -174,6 +173,14 @@ declare_mistake(
     "{got} is half the sum of the squared errors: this exercise divides by 2N, not 2.",
     SCALE_HINT,
     lambda r, n: np.sum(r**2) / 2,
+)
+declare_mistake(
+    half_mse,
+    "rooted",
+    "took the root of the squared error",
+    "{got} is the square root of the error that this exercise defines, which has no root.",
+    ORDER_HINT,
+    lambda r, n: np.sqrt(np.mean(r**2) / 2),
 )
 _declare_squared(half_mse, lambda total, n: total / (2 * n))
 declare_mistake(

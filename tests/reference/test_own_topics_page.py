@@ -1,0 +1,23 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from grader.reference import Formula, Table
+from grader.solve.sheet import make_sheet
+from grader.solve.variants import Solver
+from grader.spec.load import load_exercise
+
+PAGE = Path(__file__).parents[2] / "docs" / "own-topics.md"
+
+
+def test_the_pages_example_does_what_it_says(tmp_path):
+    page = PAGE.read_text(encoding="utf-8")
+    for name, text in re.findall(r"`(\S+)`:\n\n```\w+\n(.*?)```", page, re.DOTALL):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    key = Solver(load_exercise(tmp_path / "hinge.yaml"), "").base
+    assert key.typed == {"loss": pytest.approx((0 + 0.6 + 2 + 0) / 4)}
+    mistaken = {slip.id: x for slip, x in key.mistaken(key.exercise.questions["loss"]).items()}
+    assert mistaken == {"hinge_loss.not_clipped": pytest.approx((-1.5 + 0.6 + 2 - 2) / 4)}
+    working = make_sheet(key, solutions=True).questions[0].working
+    assert [type(step) for step in working] == [Table, Formula]
