@@ -10,7 +10,7 @@ _RAISED = dict(zip("0123456789+-−()inT⊤*", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺�
 _LOWERED = dict(zip("0123456789+-=ijkmn", "₀₁₂₃₄₅₆₇₈₉₊₋₌ᵢⱼₖₘₙ", strict=True))
 _SIGNS = {
     "top": "⊤",
-    "mid": "|",
+    "mid": " | ",
     "lvert": "|",
     "rvert": "|",
     "lVert": "‖",
@@ -24,6 +24,16 @@ _SIGNS = {
     "implies": "⇒",
 }
 _NAMES = ("ln", "log", "exp", "min", "max", "arg", "det", "cos", "arccos", "sin", "tanh")
+# TeX ignores the spaces in its source, so they are set afresh, by these rules in order.
+_SPACING = (
+    (r"\s*\n\s*", "; "),
+    (r"[×≈→←≤≥≠⇒∈∝]", r" \g<0> "),
+    (r"[ \xa0]+", " "),
+    (rf"\b({'|'.join(_NAMES)}) (?=[(_₀-₉ᵢⱼₖ])", r"\1"),
+    (r"(^|[=≈(\[] ?)- ", r"\1-"),
+    (r"(?<=[(\[]) | (?=[)\],])", ""),
+    (r" ?\u2003 ?", "   "),
+)
 
 
 def _grouped(text: str) -> str:
@@ -68,7 +78,7 @@ def _converter() -> Any:
     writing = latex2text.get_default_latex_context_db()
     macros = {
         **_SIGNS,
-        **{name: f" {name}" for name in _NAMES},
+        **{name: f" {name} " for name in _NAMES},
         **dict.fromkeys(fractions, fraction),
     }
     writing.add_context_category(
@@ -90,8 +100,9 @@ def readable_tex(tex: str) -> str:
         text: str = _converter()(tex)
     except Exception:  # pylatexenc fails in many ways on bad TeX, which then stands as written
         return tex
-    text = re.sub(r" +", " ", re.sub(r"\s*\n\s*", "; ", text.strip()))
-    return re.sub(r"(?<=[(\[]) | (?=[)\],])", "", re.sub(r" ?\u2003 ?", "   ", text))
+    for pattern, replacement in _SPACING:
+        text = re.sub(pattern, replacement, text.strip())
+    return text
 
 
 def readable(markdown: str, *, inline: bool = False) -> str:

@@ -61,8 +61,9 @@ def _environment() -> jinja2.Environment:
             f"template-%s.{__version__}-{jinja2.__version__}.{sys.implementation.cache_tag}",
         ),
     )
+    # Not a filter, whose result Jinja would store in the compiled template, to go stale there.
+    environment.globals["asset"] = asset
     environment.filters.update(
-        asset=asset,
         clipped=clipped,
         counted=words.counted,
         faulty_line=faulty_line,

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from unicodedata import combining, east_asian_width
 
 from grader.record.result import Failure, Grid, QuestionResult, Result
 from grader.record.run import Run
@@ -31,6 +32,7 @@ from grader.report.words import (
 WIDTH = 100
 MOST_MARKS_LISTED = 40
 MOST_LINES_OF_A_KIND = 10
+_REMARK_WIDTH = 60
 
 
 def plain(text: str) -> str:
@@ -87,13 +89,26 @@ def _wrapped(text: str, indent: str = "") -> Iterator[str]:
         )
 
 
+def _width(text: str) -> int:
+    """The columns that `text` fills: none for the hat of ŷ, and two for a Chinese character."""
+    if text.isascii():
+        return len(text)
+    return sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in text)
+
+
 def _columns(rows: Sequence[Sequence[str]], indent: str, align: str = "") -> Iterator[str]:
     """`align` has < or > for each column, and the default is to the right."""
     count = max(map(len, rows), default=0)
-    widths = [max(len(row[i]) for row in rows if i < len(row)) for i in range(count)]
+    widths = [max(_width(row[i]) for row in rows if i < len(row)) for i in range(count)]
     for row in rows:
         cells = zip(row, align.ljust(count, ">"), widths, strict=False)
-        yield (indent + "  ".join(f"{cell:{side}{width}}" for cell, side, width in cells)).rstrip()
+        padded = (f"{cell:{side}{width + len(cell) - _width(cell)}}" for cell, side, width in cells)
+        yield (indent + "  ".join(padded)).rstrip()
+
+
+def _table(headers: Sequence[str], rows: Sequence[Sequence[str]], indent: str) -> Iterator[str]:
+    rules = ["-" * _width(header) for header in headers]
+    return _columns([headers, rules, *rows] if headers else rows, indent)
 
 
 def _few(lines: Sequence[str]) -> Iterator[str]:
@@ -115,7 +130,10 @@ def _remark(result: Result, named: bool) -> str:
             fault = answer.mistake if named and answer.mistake else answer.verdict
             by_fault.setdefault(fault, []).append(answer.id)
     remarks = [f"{fault}: {listed(ids, 3)}" for fault, ids in by_fault.items()]
-    return "; ".join(["late"] * bool(result.late) + remarks)
+    kept = remarks[:1]
+    while remarks[len(kept) :] and len("; ".join(remarks[: len(kept) + 1])) < _REMARK_WIDTH:
+        kept = remarks[: len(kept) + 1]
+    return "; ".join(["late"] * bool(result.late) + kept + ["…"] * (kept != remarks))
 
 
 def _exercise(exercise: Statistics, each_mark: bool, named: bool) -> Iterator[str]:
@@ -126,7 +144,7 @@ def _exercise(exercise: Statistics, each_mark: bool, named: bool) -> Iterator[st
     yield heading
     if each_mark:
         rows = [
-            (_line(r.student, 40), f"{points(mark)}/{out_of}", _line(_remark(r, named), 64))
+            (_line(r.student, 40), f"{points(mark)}/{out_of}", _line(_remark(r, named)))
             for r, mark in zip(exercise.results, exercise.marks, strict=True)
             if r.handed_in
         ]
@@ -209,7 +227,7 @@ def _step(step: Step) -> Iterator[str]:
     elif isinstance(step, Formula):
         yield from _wrapped(readable_tex(step.tex), "      ")
     elif isinstance(step, Table):
-        yield from _columns([[*map(readable_phrase, step.headers)], *step.rows], "      ")
+        yield from _table([*map(readable_phrase, step.headers)], step.rows, "      ")
 
 
 def _solved(question: SheetQuestion) -> Iterator[str]:
@@ -218,7 +236,8 @@ def _solved(question: SheetQuestion) -> Iterator[str]:
     if question.form and question.form.options:
         yield from _wrapped(wanted(question), "  ")
     for example in question.examples:
-        yield f"  {example.call} returns {example.returns}"
+        yield f"  >>> {example.call}"
+        yield f"  {example.returns}"
     for step in question.working:
         yield from _step(step)
     if question.kind == "manual":
@@ -232,7 +251,7 @@ def _givens(sheet: Sheet) -> Iterator[str]:
         given = laid_out(name, value, most=20)
         size = given.abridged and f" (abridged from {given.abridged})"
         yield f"{name} = {given.text}".rstrip() + size
-        yield from _columns([given.headers, *given.rows] if given.headers else given.rows, "    ")
+        yield from _table(given.headers, given.rows, "    ")
 
 
 def solution(sheet: Sheet) -> str:
@@ -275,7 +294,7 @@ def _checked(answer: QuestionResult, question: SheetQuestion, width: int) -> Ite
         facts.append(f"You typed {_line(answer.typed, 60)}")
     if examples := [check.passed for check in answer.checks if check.public]:
         facts = [] if answer.verdict == "unchecked" else facts
-        facts.append(f"{sum(examples)} of {counted(len(examples), 'example')} passed")
+        facts.append(f"Examples passed: {sum(examples)} of {len(examples)}")
     yield f"{status(answer).sign} {answer.id:{width}}  {'. '.join(facts)}"
 
     indent = " " * (width + 4)

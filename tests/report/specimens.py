@@ -4,6 +4,7 @@ import random
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
+from html.parser import HTMLParser
 from pathlib import Path
 
 from grader.record.result import (
@@ -163,3 +164,68 @@ def eventful_run(size=30):
         notices=("s09 is not on the roster.",),
         changes=(Change("s02", "football", Fraction(7), Fraction(15, 2), ("score",)),),
     )
+
+
+def hostile(text):
+    """A result with `text` wherever a student, or a file of theirs, can put some."""
+    place = Location(text, 1, 2)
+    code, notes, grids = (
+        Code(text, place),
+        (Note(text, place),),
+        (Grid(((text, text),), ((0, 1),)),),
+    )
+    result = right(
+        text,
+        problem=text,
+        notes=notes,
+        attention=(text,),
+        unused_files=(text,),
+        late=Lateness(Fraction(1), text),
+        identity=Identity(f"{text}.", text, {text: text}, text, text),
+        provenance=Provenance("0.1.0", "9f2c", {text: "41ab"}, "c0ffee12"),
+    )
+    told = {"message": text, "notes": notes, "where": place}
+    return answered(
+        result,
+        mse1=lost(typed=text, diagnoses=(Diagnosis("mse.halved", text, text),), **told),
+        mse2=lost(typed=text, override=Override("wrong", Fraction(), text, stale=True), **told),
+        score=lost("unreadable", text, read_as=None, **told),
+        fit=lost(
+            "crashed",
+            code=code,
+            printed=text,
+            checks=(Check(text, True, False), Check(text, False, False)),
+            failure=Failure(text, True, grids, grids, text, (code,)),
+            **told,
+        ),
+    )
+
+
+def hostile_run(text):
+    failed = answered(right(f"{text}3"), fit=lost("error", message=text))
+    return run_of(
+        [hostile(text), replace(hostile(text), student=f"{text}2"), failed, absent(f"{text}4")],
+        notices=(text,),
+        changes=(Change(text, "football", Fraction(), Fraction(1), ("fit",)),),
+    )
+
+
+class Parsed(HTMLParser):
+    """A page's tags with their attributes, and its words without the style and script."""
+
+    def __init__(self, page):
+        super().__init__()
+        self.tags, self._words = [], []
+        self.feed(page)
+        self.text = " ".join("".join(self._words).split())
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append((tag, dict(attrs)))
+        self._words.append(" " * (tag in ("dt", "dd", "td", "p", "li", "small")))
+
+    def handle_data(self, data):
+        if not self.cdata_elem:
+            self._words.append(data)
+
+    def attributes(self, name):
+        return [attributes for tag, attributes in self.tags if tag == name]

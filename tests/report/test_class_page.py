@@ -1,0 +1,61 @@
+from dataclasses import replace
+from urllib.parse import unquote
+
+import pytest
+
+from grader.record.run import Run
+from grader.report.class_page import class_page
+from tests.report.specimens import (
+    NO_BIAS,
+    Parsed,
+    absent,
+    answered,
+    eventful_run,
+    lost,
+    right,
+    run_of,
+)
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        "without these protections: files: student code could read",
+        "s09 is not on the roster.",
+        "fit. The worker was lost.",
+        "football.pdf is a PDF.",
+        "The answers fit the numbers of s07.",
+        "Work changed since its override",
+        "Awaiting a person’s mark",
+        "notes.pdf",
+        "7 → 7.5 score",
+        "Nothing was handed in by s03.",
+        "not final; late; mark set by hand",
+    ],
+)
+def test_the_page_says(expected):
+    assert expected in Parsed(class_page(eventful_run())).text
+
+
+def test_a_mistake_is_a_share_of_those_who_handed_in():
+    dropped = [answered(right(f"d{n}"), score=lost(diagnoses=(NO_BIAS,))) for n in range(4)]
+    others = [right(f"r{n}") for n in range(9)] + [absent(f"a{n}") for n in range(20)]
+    assert "31% dropped the bias 4 students" in Parsed(class_page(run_of(dropped + others))).text
+
+
+def test_every_page_is_linked_whatever_its_name():
+    run = run_of([right("Zoë O'Neil #2"), right("50% ?"), absent("s03")])
+    links = [link["href"] for link in Parsed(class_page(run)).attributes("a")]
+    assert {unquote(link) for link in links if link[0] != "#"} == set(run.pages.values())
+    assert not any(set(link[1:]) & set("#? ") for link in links)
+
+
+def test_an_unused_file_is_listed_once_however_many_exercises_there_are():
+    first = right(unused_files=("notes.pdf",))
+    results = (first, replace(first, exercise="other"))
+    page = class_page(Run(results, {"football": "Football", "other": "Other"}, {}))
+    assert page.count("notes.pdf") == 1
+
+
+def test_a_run_with_no_students_has_a_page():
+    assert "0 students" in Parsed(class_page(Run((), {"football": "Football"}, {}))).text

@@ -1,0 +1,143 @@
+from dataclasses import replace
+from fractions import Fraction
+from typing import get_args
+
+import pytest
+
+from grader.record.result import Override, Verdict
+from grader.report.mend import to_mend
+from grader.report.student_page import student_page
+from tests.report.specimens import (
+    HALVED,
+    Parsed,
+    absent,
+    answered,
+    everywhere,
+    lost,
+    mixed,
+    right,
+    sheet_of,
+)
+
+
+def words(result, solutions=True):
+    return Parsed(student_page(sheet_of(solutions=solutions), result)).text
+
+
+def test_the_mark_and_what_to_mend_come_before_the_questions():
+    text = words(mixed())
+    order = ["8.3 / 22", "What to mend first", HALVED.text, "Question by question"]
+    assert sorted(order, key=text.index) == order
+
+
+def test_one_cause_is_mended_once_and_the_costliest_comes_first():
+    halved = lost(diagnoses=(HALVED,))
+    result = answered(
+        right(), mse1=lost(), mse2=halved, regression=lost("carried"), mse=halved, fit=lost("error")
+    )
+    assert [(mend.questions, mend.lost) for mend in to_mend(result)] == [
+        (("mse2", "mse"), 3),
+        (("mse1",), 1),
+    ]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        "You typed 1/3 Read as 0.3333333333 Right answer 181.75",
+        "A number, to 3 significant figures",
+        "Either of these fits your answer",
+        "Worked on from your own answer to log_loss1",
+        "Your instructor set this mark to 0.5. The method is sound.",
+        "The automatic mark was 0 (wrong). Your work has changed since",
+        "Awaiting a person’s mark ? / 1",
+        "which costs 10%. Before the penalty, the mark was 10.5.",
+        "football.py, line 12 This line waits for input",
+        "fit(np.array([[0.0], [1.0]]), np.array([1.0, 3.0]))",
+        "It should return 1 2 Yours returned 0 2",
+        "NameError: name 'exp' is not defined",
+        "z is -0.5",
+        "Files marked: football.yaml",
+        "Not used: notes.pdf",
+    ],
+)
+def test_the_page_says(expected):
+    assert expected in words(mixed())
+
+
+def test_differing_entries_and_the_crashing_line_are_marked():
+    page = student_page(sheet_of(), mixed())
+    assert "<td><mark>0</mark></td><td>2</td>" in page
+    flagged = [span for span in Parsed(page).attributes("span") if span.get("class") == "flagged"]
+    assert [span["data-line"] for span in flagged] == ["15"]
+
+
+def test_nothing_meant_for_the_instructor_is_on_the_page():
+    page = student_page(sheet_of(), mixed())
+    for private in (HALVED.mistake, HALVED.title, "s07"):
+        assert private not in page
+
+
+def test_hints_show_no_key_even_from_a_sheet_that_has_them():
+    result = everywhere(right(feedback="hints"), **lost(typed="7"))
+    page = student_page(sheet_of(), result)
+    assert page == student_page(sheet_of(solutions=False), result)
+    for key in ("1734", "151072", "181.75", "28.075", "<svg"):
+        assert key not in page
+        assert key in student_page(sheet_of(), replace(result, feedback="full"))
+
+
+def test_every_verdict_has_words_of_its_own():
+    labels = set()
+    for verdict in get_args(Verdict):
+        page = student_page(sheet_of(), answered(right(), mse1=lost(verdict, "7")))
+        labels.add(Parsed(page).attributes("a")[0]["aria-label"])
+    assert len(labels) == len(get_args(Verdict))
+
+
+@pytest.mark.parametrize(
+    ("result", "outcome"),
+    [
+        (everywhere(right(), **lost("unchecked", "7")), "17 ready."),
+        (everywhere(right(keyless=True), **lost("missing")), "17 not answered."),
+        (replace(absent("s01"), keyless=True), "17 not answered."),
+    ],
+)
+def test_a_check_shows_no_mark(result, outcome):
+    text = words(result, solutions=False)
+    assert outcome in text
+    assert "0 / " not in text
+    assert "out of 22" not in text
+
+
+def test_work_not_handed_in_gets_a_tiny_page():
+    page = student_page(sheet_of(), absent("s03"))
+    assert len(page) < 5000
+    assert "the mark is 0 out of 22" in Parsed(page).text
+
+
+def test_an_override_shows_even_where_nothing_was_handed_in():
+    granted = {"score": Fraction(2), "override": Override("missing", Fraction(), "Seen in class.")}
+    text = words(answered(absent("s03"), fit=granted))
+    assert "2 / 22" in text
+    assert "Seen in class." in text
+
+
+def test_a_problem_says_whether_anything_was_marked():
+    result = right(problem="The notebook is cut short.")
+    assert "Some of your work could not be marked. The notebook" in words(result)
+    assert "Your work could not be marked." in words(everywhere(result, **lost("missing")))
+
+
+def test_our_fault_is_not_shown_as_a_final_mark():
+    text = words(answered(right(), fit=lost("error")))
+    assert "20 / 22 so far" in text
+    assert "not your fault" in text
+
+
+def test_football_is_under_150_kb_and_its_links_stay_on_the_page():
+    page = student_page(sheet_of(), mixed())
+    assert len(page.encode()) < 150_000
+    parsed = Parsed(page)
+    ids = {f"#{attributes['id']}" for _, attributes in parsed.tags if "id" in attributes}
+    assert {link["href"] for link in parsed.attributes("a")} == ids
