@@ -1,0 +1,62 @@
+"""Whether two files hold the same version of a function or variable."""
+
+import ast
+import re
+
+from grader.intake.code.bindings import Function, assigned, flatten
+from grader.intake.code.script import Script
+from grader.intake.code.statements import Statement
+
+
+def fingerprints(script: Script, names: list[str]) -> dict[str, frozenset[str]]:
+    """For each name, its code and all that this draws on, without layout and comments."""
+    binders: dict[str, list[ast.AST | str]] = {}
+    for part in script.parts:
+        for node in flatten(part.node) if isinstance(part, Statement) else ():
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                for alias in node.names:
+                    name = alias.asname or alias.name.partition(".")[0]
+                    binders[name] = [f"{getattr(node, 'module', '')} {alias.name}"]
+            for name in [node.name] if isinstance(node, ast.ClassDef) else assigned(node):
+                binders.setdefault(name, []).append(node)
+    for name, definition in script.definitions.items():
+        binders[name] = [definition.node or definition.code.source]
+    described = {}
+    found = {}
+    for name in names:
+        seen, waiting, texts = {name}, [name], set()
+        while waiting:
+            for binder in binders.get(waiting.pop(), ()):
+                if binder not in described:
+                    described[binder] = _describe(binder)
+                text, reads = described[binder]
+                texts.add(text)
+                waiting += reads - seen
+                seen |= reads
+        found[name] = frozenset(texts)
+    return found
+
+
+def _describe(binder: ast.AST | str) -> tuple[str, set[str]]:
+    """Its spelling, and the globals that it reads."""
+    if isinstance(binder, str):
+        return re.sub(r"\s+", " ", binder), set()
+    words = []
+    reads: set[str] = set()
+    own: set[str] = set()
+    for node in ast.walk(binder):  # which, unlike ast.dump, has no limit on depth
+        if isinstance(node, ast.Name):
+            (reads if isinstance(node.ctx, ast.Load) else own).add(node.id)
+        elif isinstance(node, ast.arg):
+            own.add(node.arg)
+        words.append(type(node).__name__)
+        words += [_spell(value) for _, value in ast.iter_fields(node)]
+    return " ".join(words), reads - own if isinstance(binder, Function) else reads
+
+
+def _spell(value: object) -> str:
+    if isinstance(value, list):
+        return str([item if isinstance(item, str) else "" for item in value])
+    if isinstance(value, int):
+        return hex(value)  # a very long number has no decimal spelling
+    return "." if isinstance(value, ast.AST) else repr(value)

@@ -1,0 +1,216 @@
+"""Code that does not compile as a whole, cut so that each fault costs one statement.
+
+Parso's tokenizer, which reads past any fault, says where a line of code ends. Indentation says
+where a statement ends, and Python's own compiler whether it is sound.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from grader.intake.code import magics
+from grader.intake.code.limits import Effort
+from grader.intake.code.statements import Part, Statement, below, cut
+from grader.record.program import Broken
+from grader.record.result import Code, Location, Note
+
+_CLAUSE = re.compile(r"\s*(?:else|elif|except|finally)\b")
+_DEFINITION = r"(?:async +)?def +\w+ *\(|class +\w+ *[(:]|import +\w|from +[\w.]+ +import\b|@\w"
+_STANDS_ALONE = re.compile(rf"\s*(?:{_DEFINITION})")
+_FRESH_START = re.compile(rf"\s*(?:{_DEFINITION}|if +__name__\b|\w+ *=(?!=))")
+_DEFINES = re.compile(
+    r"(?:@.*\n\s*)*(?:(?:async +)?(?:def|class|function)\s+(\w+)"
+    r"|(\w+)(?: *= *lambda\b|\([\w, =]*\): *$))",
+    re.IGNORECASE | re.MULTILINE,
+)
+_RETURN = re.compile(r"\s*return\b")
+# What web pages and word processors put in pasted code, which no editor shows.
+_INVISIBLE = {
+    **dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000], " "),
+    **dict.fromkeys([0x1A, 0xAD, *range(0x200B, 0x2010), 0x2060, 0xFEFF], ""),
+}
+_LOOKALIKES = {"“": '"', "”": '"', "‘": "'", "’": "'", "−": "-", "–": "-", "—": "-", "×": "*"}
+_LONGEST_SHOWN = 500
+
+
+def read_parts(text: str, start: Location, effort: Effort, notes: list[Note]) -> list[Part]:
+    """The statements of a script or cell, sound or broken. What was interpreted joins `notes`."""
+    effort.spend(len(text), text.count("\n") + 1, start.file)
+    try:
+        return list(cut(text, start))
+    except SyntaxError:
+        pass
+    lines = text.split("\n")
+    visible = text.translate(_INVISIBLE).split("\n")
+    if visible != lines:
+        first = next(n for n, line in enumerate(lines) if line != visible[n])
+        told = "Invisible characters, such as no-break spaces, were read as plain spacing."
+        notes.append(Note(told, below(start, first)))
+    return _Rescue(visible, start, effort, notes).run()
+
+
+class _Rescue:
+    def __init__(
+        self, lines: list[str], start: Location, effort: Effort, notes: list[Note]
+    ) -> None:
+        self.lines = lines
+        self.start = start
+        self.effort = effort
+        self.notes = notes
+        self.parts: list[Part] = []
+        self.magics: dict[int, str] = {}
+        # The place in `parts` of the last function, if it has no `return`.
+        self.unfinished: int | None = None
+        self.margin = next((_indent(line) for line in lines if _is_code(line)), 0)
+
+    def run(self) -> list[Part]:
+        row = 0
+        while row < len(self.lines):
+            row = self._take(row) if _is_code(self.lines[row]) else row + 1
+        self.notes += [
+            Note("This shell command was not run.", below(self.start, row))
+            for row, line in self.magics.items()
+            if magics.is_shell(line) and "pass  # " in self.lines[row]
+        ]
+        return self.parts
+
+    def _take(self, first: int) -> int:
+        """Add the statement that begins on this row, and give the row after it."""
+        end = self._statement_end(first)
+        found = self._compile(first, end)
+        if isinstance(found, IndentationError) and found.lineno:
+            stray = first + found.lineno - 1
+            before = self._compile(first, stray) if first < stray < end else found
+            if isinstance(before, list) and before and self._ends_at(before[-1], found, stray):
+                found, end = before, stray
+        if isinstance(found, SyntaxError) and (restart := self._fresh_start(first, end)):
+            found, end = self._compile(first, restart), restart
+        if isinstance(found, SyntaxError):
+            self._add_broken(found, first, end)
+            return end
+        if _indent(self.lines[first]) > self.margin:
+            told = "This statement is indented for no reason, and was read as if it were not."
+            self.notes.append(Note(told, below(self.start, first)))
+        for statement in found:
+            if isinstance(statement.node, ast.FunctionDef):
+                returns = any(isinstance(node, ast.Return) for node in ast.walk(statement.node))
+                self.unfinished = None if returns else len(self.parts)
+            self.parts.append(statement)
+        return end
+
+    def _statement_end(self, first: int) -> int:
+        indent = _indent(self.lines[first])
+        row = end = self._line_end(first)
+        decorated = self.lines[first].lstrip().startswith("@")
+        while row < len(self.lines):
+            line = self.lines[row]
+            if not _is_code(line):
+                row += 1
+                continue
+            if not (decorated or _indent(line) > indent or _CLAUSE.match(line)):
+                break
+            decorated = decorated and line.lstrip().startswith("@")
+            row = end = self._line_end(row)
+        return end
+
+    def _line_end(self, row: int) -> int:
+        """The row after a line of code, which brackets and strings may carry over several."""
+        line = self.lines[row]
+        if row not in self.magics and (python := magics.as_python(line)) is not None:
+            self.magics[row], self.lines[row] = line, python
+            while python.endswith("\\") and "pass  # " in python and row + 1 < len(self.lines):
+                row += 1
+                self.lines[row] = python = f"# pass  # {self.lines[row]}"
+        if not re.search(r"""[\[({'"\\]""", self.lines[row].partition("pass  # ")[0]):
+            return row + 1
+        from parso.python.tokenize import tokenize_lines
+
+        for token in tokenize_lines(self._lines_from(row), version_info=(3, 10)):
+            if token.type.name == "NEWLINE":
+                return row + token.start_pos[0]
+        return len(self.lines)
+
+    def _lines_from(self, first: int) -> Iterator[str]:
+        for row in range(first, len(self.lines)):
+            line = self.lines[row]
+            # On each stray quote, the tokenizer may read the rest of the line again.
+            quotes = line.count("'") + line.count('"')
+            self.effort.spend(len(line) * (2 + quotes // 500), 1, self.start.file)
+            yield line + "\n"
+
+    def _compile(self, first: int, end: int) -> list[Statement] | SyntaxError:
+        lines = self.lines[first:end]
+        indent = _indent(lines[0])
+        if indent and (indent <= self.margin or _STANDS_ALONE.match(lines[0])):
+            lines = [line.removeprefix(lines[0][:indent]) for line in lines]
+        text = "\n".join(lines) + "\n"
+        self.effort.spend(len(text), len(lines), self.start.file)
+        try:
+            return cut(text, below(self.start, first))
+        except SyntaxError as error:
+            return error
+
+    def _ends_at(self, statement: Statement, error: IndentationError, stray: int) -> bool:
+        """Whether a badly indented row is no part of the sound statement above it."""
+        node = statement.node
+        if isinstance(node, ast.Expr) and re.search(r"\n\s+('''|\"\"\")$", statement.code.source):
+            return False  # a stray quote has run on to the docstring of the next function
+        if not hasattr(node, "body"):
+            return True
+        finished = isinstance(node, ast.FunctionDef) and isinstance(node.body[-1], ast.Return)
+        fresh = bool(_STANDS_ALONE.match(self.lines[stray]))
+        returns = bool(_RETURN.match(self.lines[stray]))
+        return error.msg.startswith("unindent") and (fresh or (finished and not returns))
+
+    def _fresh_start(self, first: int, end: int) -> int | None:
+        """A later statement that an unclosed bracket or quote has swallowed."""
+        indent = _indent(self.lines[first])
+        for row in range(first + 1, end):
+            line = self.lines[row]
+            decorated = self.lines[row - 1].lstrip().startswith("@")
+            if _indent(line) <= indent and not decorated and _FRESH_START.match(line):
+                return row
+        return None
+
+    def _add_broken(self, error: SyntaxError, first: int, end: int) -> None:
+        row = min(first + max((error.lineno or 1) - 1, 0), end - 1)
+        source = "\n".join(self.lines[first:end]).rstrip()
+        named = _DEFINES.match(source.lstrip()[:_LONGEST_SHOWN])
+        defines = named and (named[1] or named[2])
+        code = Code(source, below(self.start, first))
+        returns = any(_RETURN.match(line) for line in self.lines[first:end])
+        if not defines and returns and self.unfinished is not None:
+            # The end of a function has slipped out to the margin.
+            head = self.parts[self.unfinished]
+            assert isinstance(head, Statement) and isinstance(head.node, ast.FunctionDef)
+            top = (head.code.where.line or 1) - (self.start.line or 1)
+            defines, code = head.node.name, Code("\n".join(self.lines[top:end]), head.code.where)
+            del self.parts[self.unfinished :]
+        if defines:
+            self.unfinished = None
+        cause = _cause(error, self.lines[row], (self.start.line or 1) + first - 1)
+        self.parts.append(Broken(cause, below(self.start, row), code, defines))
+
+
+def _cause(error: SyntaxError, line: str, lines_above: int) -> str:
+    message = re.sub(r"(?<=line )\d+", lambda n: str(int(n[0]) + lines_above), error.msg)
+    message = message[:_LONGEST_SHOWN]
+    message += "" if message.endswith((".", "?")) else "."
+    mend = ""
+    if lookalike := next((sign for sign in _LOOKALIKES if sign in message), None):
+        mend = f" A word processor may have put {lookalike} for {_LOOKALIKES[lookalike]}."
+    elif isinstance(error, TabError):
+        mend = " Indent with spaces only."
+    elif re.match(r"\s*print\s+[^\s(=]", line):
+        mend = " This is Python 2's print: write print(...)."
+    elif "'return' outside" in message:
+        mend = " Indent it to match the body of its function."
+    return f"{type(error).__name__}: {message}{mend}"
+
+
+def _is_code(line: str) -> bool:
+    return line.lstrip()[:1] not in ("", "#")
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip(" \t"))

@@ -1,0 +1,138 @@
+"""What each name of a module or function may stand for, as far as reading can tell."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from grader.intake.code.bindings import Function, flatten, targets
+from grader.intake.code.library import absolute_module
+from grader.record.result import Code
+
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+Callable = Function | ast.Lambda
+
+
+@dataclass(frozen=True, eq=False)
+class Module:
+    package: str
+    # Each name's bindings in order. Those of "*" are the modules that are imported whole.
+    names: dict[str, list["Binding"]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    module: Module
+    statement: Code
+    # Globals are read as they stood before this top-level statement; None is after them all.
+    position: int | None
+    names: dict[str, list["Binding"]] = field(default_factory=dict)
+    parent: "Scope | None" = None
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    # A dotted name that is imported, a definition, an expression, or None for a parameter.
+    value: str | ast.AST | None
+    scope: Scope
+    node: ast.AST
+    # Whether it surely replaces those before it, as one under an `if` may not.
+    replaces: bool = False
+
+
+def add_statement(module: Module, position: int, code: Code, statement: ast.stmt) -> None:
+    scope = Scope(module, code, position)
+    for node in flatten(statement):
+        for name, value in _bound(node, module.package):
+            whole = isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name)
+            replaces = node is statement and (whole or not targets(node))
+            module.names.setdefault(name, []).append(Binding(value, scope, node, replaces))
+
+
+def enter(node: ast.AST, outer: Scope) -> Scope:
+    """The scope within a function or a comprehension."""
+    position = None if isinstance(node, Callable) else outer.position
+    scope = Scope(outer.module, outer.statement, position, {}, outer)
+
+    def bind(name: str, value: str | ast.AST | None, at: ast.AST, within: Scope = scope) -> None:
+        scope.names.setdefault(name, []).append(Binding(value, within, at))
+
+    if isinstance(node, Comprehension):
+        for item in (n for loop in node.generators for n in ast.walk(loop.target)):
+            if isinstance(item, ast.Name):
+                bind(item.id, None, item)
+    if isinstance(node, Callable):
+        given = node.args
+        positional = [*given.posonlyargs, *given.args]
+        defaults = dict(zip(reversed(positional), reversed(given.defaults), strict=False))
+        keywords = dict(zip(given.kwonlyargs, given.kw_defaults, strict=True))
+        for each in filter(None, [*positional, *keywords, given.vararg, given.kwarg]):
+            bind(each.arg, defaults.get(each) or keywords.get(each), each, outer)
+    if isinstance(node, Function):
+        body = [inner for statement in node.body for inner in flatten(statement)]
+        shared = {n for s in body if isinstance(s, ast.Global | ast.Nonlocal) for n in s.names}
+        for inner in body:
+            for name, value in _bound(inner, outer.module.package, changes=False):
+                if name not in shared or isinstance(value, str):
+                    bind(name, value, inner)
+        for inner in ast.walk(node):
+            if isinstance(inner, ast.NamedExpr):
+                bind(inner.target.id, inner.value, inner)
+    return scope
+
+
+def local_bindings(name: str, scope: Scope | None) -> list[Binding]:
+    while scope and name not in scope.names:
+        scope = scope.parent
+    return scope.names[name] if scope else []
+
+
+def global_bindings(name: str, module: Module, position: int | None) -> list[Binding]:
+    live: list[Binding] = []
+    for binding in module.names.get(name, ()):
+        if position is not None and (binding.scope.position or 0) > position:
+            break
+        if binding.scope.position == position and binding.replaces:
+            break
+        # After `mse = mse(y, z)`, the name still gives the function, as it does when marked.
+        if live and isinstance(live[0].value, Callable) and _is_result(name, binding.value):
+            continue
+        if binding.replaces and name != "*":
+            live.clear()
+        live.append(binding)
+    return live
+
+
+def _is_result(name: str, value: str | ast.AST | None) -> bool:
+    if isinstance(value, ast.Call):
+        return not any(isinstance(given, ast.Name) and given.id == name for given in value.args)
+    return not isinstance(value, str | Callable | ast.ClassDef | ast.Name | ast.Attribute)
+
+
+def _bound(
+    node: ast.AST, package: str, *, changes: bool = True
+) -> Iterator[tuple[str, str | ast.AST | None]]:
+    """With `changes`, what is stored in `table[key]` counts as bound to `table`."""
+    match node:
+        case ast.Import(aliases):
+            for alias in aliases:
+                root = alias.name.partition(".")[0]
+                yield alias.asname or root, alias.name if alias.asname else root
+        case ast.ImportFrom():
+            module = absolute_module(node, package)
+            for alias in node.names:
+                dotted = module if alias.name == "*" else f"{module}.{alias.name}".lstrip(".")
+                yield alias.asname or alias.name, dotted
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+            yield node.name, node
+        case ast.ExceptHandler(name=str(name)):
+            yield name, None
+        case ast.Assign([ast.Tuple(names)], ast.Tuple(values)) if len(names) == len(values) and all(
+            isinstance(name, ast.Name) for name in names
+        ):
+            yield from zip(map(ast.unparse, names), values, strict=True)
+        case _:
+            for target in targets(node):
+                while changes and isinstance(target, ast.Subscript | ast.Attribute):
+                    target = target.value
+                if isinstance(target, ast.Name):
+                    yield target.id, getattr(node, "value", None) or getattr(node, "iter", None)

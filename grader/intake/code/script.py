@@ -1,0 +1,192 @@
+"""One file of code, whether a script or a notebook."""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from grader.errors import InputError
+from grader.files.text import decode
+from grader.intake.code import magics
+from grader.intake.code.bindings import Function, flatten, is_stub
+from grader.intake.code.limits import MAX_CODE, MAX_STATEMENTS, Effort
+from grader.intake.code.notebook import Cell, read_cells
+from grader.intake.code.rescue import read_parts
+from grader.intake.code.scaffolding import without_scaffolding, without_tests
+from grader.intake.code.statements import Part, Statement, below
+from grader.intake.code.variables import Variable, read_variables
+from grader.record.program import Broken
+from grader.record.result import Code, Location, Note
+
+_NOTEBOOK = re.compile(r'\s*\{\s*(?:"(?:cells|metadata|nbformat\w*|worksheets)"|$)')
+_CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)\n?")
+_NOT_CODE = {
+    b"%PDF": "is a PDF",
+    b"PK\x03\x04": "is a zip or a Word document",
+    b"{\\rtf": "is rich text (RTF)",
+    b"<!DOCTYPE": "is a web page",
+    b"<!doctype": "is a web page",
+    b"<html": "is a web page",
+    b"version https://git-lfs": "is a pointer to a file in Git LFS",
+}
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    part: Part
+    code: Code
+    node: ast.AST | None  # None where it is broken
+
+    @property
+    def is_stub(self) -> bool:
+        return self.node is not None and is_stub(self.node)
+
+
+@dataclass(frozen=True, eq=False)
+class Script:
+    path: str
+    parts: list[Part]
+    notes: list[Note] = field(default_factory=list)
+    is_notebook: bool = False
+    # The files that a notebook makes with `%%writefile`: code, and anything else.
+    written: Mapping[str, "Script"] = field(default_factory=dict)
+    data: Mapping[str, bytes] = field(default_factory=dict)
+
+    @cached_property
+    def versions(self) -> dict[str, list[Definition]]:
+        """Every definition of each function, in order."""
+        found: dict[str, list[Definition]] = {}
+        for part in self.parts:
+            for definition in _definitions(part):
+                found.setdefault(definition.name, []).append(definition)
+        return found
+
+    @cached_property
+    def definitions(self) -> dict[str, Definition]:
+        """The one that counts: the last that is sound, else the last broken, else a stub."""
+        return {
+            name: max(reversed(versions), key=lambda d: (not d.is_stub, d.node is not None))
+            for name, versions in self.versions.items()
+        }
+
+    @cached_property
+    def is_starter(self) -> bool:
+        """Whether nothing here is more than an import, a value or a function yet to be written."""
+        given = ast.Import | ast.ImportFrom | ast.Assign
+        return all(
+            isinstance(part, Statement) and (isinstance(part.node, given) or is_stub(part.node))
+            for part in self.parts
+        )
+
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        return read_variables(self.parts)
+
+    @cached_property
+    def imports(self) -> list[ast.Import | ast.ImportFrom]:
+        return [
+            node
+            for part in self.parts
+            if isinstance(part, Statement) and "import" in part.code.source
+            for node in flatten(part.node, into_definitions=True)
+            if isinstance(node, ast.Import | ast.ImportFrom)
+        ]
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(part.code.source for part in self.parts)
+
+
+def read_script(path: str, data: bytes, effort: Effort) -> Script:
+    """A script or a notebook, whichever the file holds. Raises InputError."""
+    for start, what in _NOT_CODE.items():
+        if data[:200].lstrip().startswith(start):
+            raise InputError(f"{what}, not Python. Hand in the .py or .ipynb file itself.", path)
+    text = decode(data, path)
+    named_notebook = path.lower().endswith(".ipynb")
+    if named_notebook and not text.strip("\0 \n"):
+        raise InputError("is empty. Save or download the notebook again.", path)
+    if _NOTEBOOK.match(text) or (named_notebook and text.lstrip().startswith(("{", "["))):
+        cells = read_cells(text, path)
+        _check_size(sum(len(cell.text) for cell in cells), path)
+        script = _from_cells(cells, path, effort)
+    else:
+        _check_size(len(text), path)
+        notes: list[Note] = []
+        script = Script(path, _tidy(read_parts(text, Location(path, 1), effort, notes)), notes)
+    if len(script.parts) > MAX_STATEMENTS:
+        raise InputError(f"has more than the limit of {MAX_STATEMENTS:,} statements.", path)
+    return script
+
+
+def _check_size(characters: int, path: str) -> None:
+    if characters > MAX_CODE:
+        raise InputError(f"has more than the limit of {MAX_CODE:,} characters of code.", path)
+
+
+def _from_cells(cells: list[Cell], path: str, effort: Effort) -> Script:
+    notes: list[Note] = []
+    pieces: list[tuple[str, list[Part]]] = []  # with the file that each is written to
+    data: dict[str, bytes] = {}
+    for cell in cells:
+        text, start, target = cell.text, Location(path, 1, cell.number), ""
+        if magic := _CELL_MAGIC.match(text):
+            where = below(start, text.count("\n", 0, magic.start(1)))
+            text, start = text[magic.end() :], below(where, 1)
+            if magic[1] in ("writefile", "file") and magic[2].split():
+                target = magic[2].split()[-1].strip("'\"").removeprefix("./")
+                if not target.endswith(".py"):
+                    data[target] = text.encode()
+                    continue
+            elif magic[1] not in magics.WRAPPERS:
+                notes.append(Note(f"This %%{magic[1][:40]} cell was not run.", where))
+                continue
+        parts = read_parts(text, start, effort, notes)
+        pieces.append((target, without_tests(parts) if cell.is_test else parts))
+    # A written file that the notebook never imports is the work itself.
+    own = Script(path, [part for target, parts in pieces if not target for part in parts])
+    words = {word for node in own.imports for word in re.findall(r"\w+", ast.unparse(node))}
+    files: dict[str, list[Part]] = {"": []}
+    for target, parts in pieces:
+        is_imported = target.rpartition("/")[2].removesuffix(".py") in words
+        files.setdefault(target if is_imported else "", []).extend(parts)
+    main = _tidy(files.pop(""))
+    written = {target: Script(path, _tidy(parts)) for target, parts in files.items()}
+    return Script(path, main, notes, True, written, data)
+
+
+def _tidy(parts: list[Part]) -> list[Part]:
+    return without_scaffolding([part for part in parts if not _does_nothing(part)])
+
+
+def _does_nothing(part: Part) -> bool:
+    match part:
+        case Statement(node=ast.Pass() | ast.Expr(ast.Constant())):
+            return True
+    return False
+
+
+def _definitions(part: Part) -> Iterator[Definition]:
+    if isinstance(part, Broken):
+        if part.defines:
+            yield Definition(part.defines, part, part.code, None)
+        return
+    for node in flatten(part.node):
+        if isinstance(node, Function):
+            yield Definition(node.name, part, _within(part, node), node)
+        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda):
+            for target in node.targets:
+                if isinstance(target, ast.Name):
+                    yield Definition(target.id, part, _within(part, node), node)
+
+
+def _within(statement: Statement, node: ast.stmt) -> Code:
+    if node is statement.node:
+        return statement.code
+    first = node.lineno - statement.node.lineno
+    lines = statement.lines[first : (node.end_lineno or node.lineno) - statement.node.lineno + 1]
+    margin = lines[0][: len(lines[0]) - len(lines[0].lstrip())]
+    source = "\n".join(line.removeprefix(margin) for line in lines)
+    return Code(source, below(statement.code.where, first))

@@ -1,0 +1,89 @@
+"""Typed answers that are given as variables."""
+
+import ast
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from grader.intake.code.bindings import assigned, flatten, is_blank
+from grader.intake.code.statements import Part, Statement
+from grader.record.result import Location
+
+_ASSIGNMENT = re.compile(r"([^\W\d]\w*) *=(?!=)(.*)", re.DOTALL)
+_COMMENT = re.compile(r"\s#.*")
+_PYTHON_ONLY = re.compile(r"[#\\]|\d_\d|\b0[xob]", re.IGNORECASE)
+_ARITHMETIC = ast.Add | ast.Sub | ast.Mult | ast.Div | ast.Pow | ast.BitXor
+
+
+@dataclass(frozen=True)
+class Variable:
+    where: Location
+    text: str | None = None  # the raw text of a literal; None where only running can tell
+
+
+def read_variables(parts: Iterable[Part]) -> dict[str, Variable]:
+    """Each name's last assignment, in the order of those. Placeholders are left out."""
+    variables: dict[str, Variable] = {}
+    lists: set[str] = set()  # literals that a later statement could change in place
+    shared: dict[str, Location] = {}
+    for part in parts:
+        where, source = part.code.where, part.code.source
+        if not isinstance(part, Statement):
+            # `mse1 = 37.5%` is not Python, but the reader of values may know it.
+            if not part.defines and (typed := _ASSIGNMENT.match(source)):
+                variables.pop(typed[1], None)
+                if text := _COMMENT.sub("", typed[2]).strip():
+                    variables[typed[1]] = Variable(where, text)
+            continue
+        if lists:
+            for name in lists.intersection(re.findall(r"(\w+)\s*[.\[]", source)) & variables.keys():
+                variables[name] = Variable(variables[name].where)
+        if "global " in source:
+            for node in flatten(part.node, into_definitions=True):
+                if isinstance(node, ast.Global):
+                    shared.update(dict.fromkeys(node.names, where))
+        value = _plain_value(part.node)
+        for node in flatten(part.node):
+            for name in assigned(node):
+                variables.pop(name, None)
+                if value is None:
+                    variables[name] = Variable(where)
+                elif not is_blank(value):
+                    variables[name] = Variable(where, _literal(part, value))
+                    if isinstance(value, ast.List):
+                        lists.add(name)
+    for name, where in shared.items():
+        variables[name] = Variable(variables[name].where if name in variables else where)
+    return variables
+
+
+def _plain_value(node: ast.stmt) -> ast.expr | None:
+    match node:
+        case ast.Assign(names, value) if all(isinstance(name, ast.Name) for name in names):
+            return value
+        case ast.AnnAssign(ast.Name(), _, value):
+            return value
+    return None
+
+
+def _literal(statement: Statement, value: ast.expr) -> str | None:
+    if isinstance(value, ast.Constant) and isinstance(value.value, str):
+        return value.value.encode(errors="replace").decode()
+    waiting = [(value, False)]
+    while waiting:
+        node, in_sum = waiting.pop()
+        match node:
+            case ast.Constant(int() | float()):
+                pass
+            case ast.Constant(str()) if not in_sum:
+                pass
+            case ast.List(items) | ast.Tuple(items) if not in_sum:
+                waiting += [(item, False) for item in items]
+            case ast.UnaryOp(ast.USub() | ast.UAdd(), operand):
+                waiting.append((operand, True))
+            case ast.BinOp(left, operator, right) if isinstance(operator, _ARITHMETIC):
+                waiting += [(left, True), (right, True)]
+            case _:
+                return None
+    text = statement.code.source.split("=", len(assigned(statement.node)))[-1].strip()
+    return None if _PYTHON_ONLY.search(text) else " ".join(text.split())

@@ -1,0 +1,78 @@
+"""What a file's name says: its kind, and which exercise it is meant for."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Literal, TypeAlias
+
+from grader.intake.answers import ANSWER_SUFFIXES
+from grader.intake.question_ids import canonical_id
+from grader.record.work import Wanted
+
+# "text" may hold either code or answers.
+Kind: TypeAlias = Literal["code", "answers", "text", "handout", "other"]
+
+# A browser or editor may add to the real ending: `.py.txt`, `.ipynb.json`, `.py (1)`, `.py.3`.
+_ADDED = r"(?:\.txt|\.json|\.\d{1,2}| ?\(\d+\)| copy)*\s*$"
+_CODE = re.compile(rf"[._](?:py[3w]?|ipynb|ipy){_ADDED}", re.IGNORECASE)
+_ANSWERS = re.compile(rf"(?:{'|'.join(map(re.escape, ANSWER_SUFFIXES))}){_ADDED}", re.IGNORECASE)
+_HANDOUT = re.compile(
+    r"readme(?:\.md)?|pytest\.ini|.*\.check(?: ?\(\d+\))?\.json|.*\.feedback\.html", re.IGNORECASE
+)
+_ENDINGS = re.compile(r"(?:\.[A-Za-z]\w{0,6})+$")
+_WORD = re.compile(r"\d+|[A-Z]+(?![a-z])|[^\W\d_][^\W\dA-Z_]*")
+_UNREADABLE = {
+    "a PDF": ".pdf",
+    "a word processor's document": ".doc .docx .odt .rtf .pages",
+    "a picture": ".png .jpg .jpeg .heic .gif .bmp .tif .tiff .webp",
+    "a web page": ".html .htm .mhtml",
+    "a spreadsheet in a format that is not read": ".xls .ods .numbers",
+    "an archive other than a zip": ".rar .7z .tar .gz .tgz .bz2 .xz",
+    "a shortcut to a file, without its contents": ".lnk .url .webloc .gdoc .gsheet",
+    "code in another language": ".m .mlx .r .rmd .jl .java .c .cpp .js",
+}
+_WHAT = {ending: what for what, endings in _UNREADABLE.items() for ending in endings.split()}
+
+
+class Naming(IntEnum):
+    """How plainly a path names an exercise."""
+
+    NONE = 0
+    FOLDER = 1  # football/main.py
+    PART = 2  # Football (2).ipynb
+    EXACT = 3  # football.py
+
+
+def kind_of(path: str) -> Kind:
+    name = posixpath.basename(path)
+    if _HANDOUT.fullmatch(name):
+        return "handout"
+    if _CODE.search(name):
+        return "code"
+    if not re.search(r"\.(?!(?:txt|text|md)$)[^.]*$", name, re.IGNORECASE):
+        return "text"
+    return "answers" if _ANSWERS.search(name) else "other"
+
+
+def unreadable_kind(path: str) -> str:
+    """Such as "a PDF", for a file that could hold work but that is never read."""
+    return _WHAT.get(posixpath.splitext(path)[1].lower(), "")
+
+
+def namings(path: str, wanted: Sequence[Wanted]) -> dict[str, Naming]:
+    """By exercise. `knn_editing.py` names `knn` only if no longer id accounts for the word."""
+    *folders, name = path.split("/")
+    stem = _ENDINGS.sub("", name)
+    ids = {each.exercise: canonical_id(each.exercise) for each in wanted}
+    found = dict.fromkeys(ids, Naming.NONE)
+    if exact := [exercise for exercise in ids if ids[exercise] == canonical_id(stem)]:
+        exact = [stem] if stem in exact else exact
+        return found | dict.fromkeys(exact, Naming.EXACT)
+    for part, naming in [(stem, Naming.PART), *((f, Naming.FOLDER) for f in reversed(folders))]:
+        words = [canonical_id(word) for word in _WORD.findall(part)[:40]]
+        runs = {"".join(words[a:b]) for b in range(len(words) + 1) for a in range(b)}
+        named = runs.intersection(ids.values())
+        if named := {one for one in named if not any(one in other for other in named - {one})}:
+            return found | {exercise: naming for exercise in ids if ids[exercise] in named}
+    return found

@@ -1,0 +1,261 @@
+"""Which of a student's files are meant for each exercise."""
+
+import posixpath
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+
+from grader.errors import InputError
+from grader.intake.choosing import Candidate, Choice, choose
+from grader.intake.code.assembly import assemble
+from grader.intake.code.fingerprint import fingerprints
+from grader.intake.code.script import Script
+from grader.intake.file_names import Naming, unreadable_kind
+from grader.intake.listing import listed
+from grader.intake.question_ids import canonical_id
+from grader.intake.survey import Survey
+from grader.record.program import Program
+from grader.record.result import Note
+from grader.record.work import Answer, Files, Wanted, Work
+
+_Evidence = dict[str, dict[str, frozenset[Hashable]]]
+_MOST_TOLD = 5
+
+
+def find_work(files: Files, wanted: Sequence[Wanted]) -> dict[str, Work]:
+    """By exercise id. Whatever the files hold, a fault in them is a `problem`, never raised."""
+    survey = Survey(files, wanted)
+    typed = {each.exercise: dict(_typed_evidence(survey, each)) for each in wanted}
+    code = {each.exercise: dict(_code_evidence(survey, each)) for each in wanted}
+    searches = [_Search(survey, each) for each in wanted]
+    for search in searches:
+        search.take_answers(typed)
+        search.take_code(code)
+    used = {path for search in searches for path in search.used}
+    unused = [path for path in sorted(files) if path not in used and not _is_given(survey, path)]
+    return {search.wanted.exercise: search.work(unused) for search in searches}
+
+
+def _typed_evidence(survey: Survey, wanted: Wanted) -> Iterator[tuple[str, frozenset[Hashable]]]:
+    for path, sheet in survey.sheets[wanted.exercise].items():
+        if sheet.answers:
+            yield path, frozenset(answer for given in sheet.answers.values() for answer in given)
+
+
+def _code_evidence(survey: Survey, wanted: Wanted) -> Iterator[tuple[str, frozenset[Hashable]]]:
+    for path, script in survey.scripts.items():
+        if names := [*survey.written(script, wanted), *survey.variables(script, wanted).values()]:
+            yield path, frozenset(names)
+
+
+@dataclass
+class _Search:
+    """For one exercise's work."""
+
+    survey: Survey
+    wanted: Wanted
+    answers: dict[str, tuple[Answer, ...]] = field(default_factory=dict)
+    program: Program | None = None
+    used: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    attention: list[str] = field(default_factory=list)
+    # The questions and functions that some file holds work on.
+    found: set[str] = field(default_factory=set)
+
+    def take_answers(self, evidence: _Evidence) -> None:
+        sheets = self.survey.sheets[self.wanted.exercise]
+        paths, shared = self.survey.meant_for(self.wanted, evidence)
+        choice = self._choose([self._sheet_candidate(path) for path in paths])
+        for question, source in choice.source.items():
+            # The marker reads both, and says so if their values differ.
+            holders = choice.disputed.get(question, [source])
+            self.answers[question] = tuple(
+                answer for holder in holders for answer in sheets[holder.path].answers[question]
+            )
+        if choice.disputed:
+            self.attention.append(choice.dispute())
+        chosen = [candidate.path for candidate in choice.chosen]
+        for path in filter(shared.__contains__, chosen):
+            self._flag(
+                f"{path} does not say whether it answers {self.wanted.exercise} or "
+                f"{listed(shared[path])}, which have the same ids. It was marked for each."
+            )
+        # A file with no answer that can be placed still earns its notes on why.
+        for path in chosen or [p for p in sheets if sheets[p].notes and self._is_for_answers(p)]:
+            self.used.append(path)
+            self.notes += sheets[path].notes
+
+    def take_code(self, evidence: _Evidence) -> None:
+        scripts, library = self.survey.scripts, self.survey.library
+        paths, _ = self.survey.meant_for(self.wanted, evidence)
+        choice = self._choose(list(self._script_candidates([scripts[path] for path in paths])))
+        to_run: dict[str, Script] = {}
+        withheld = []
+        for asked, source in choice.source.items():
+            holders = [scripts[each.path] for each in choice.disputed.get(asked, [source])]
+            if name := asked.removesuffix("()") if asked.endswith("()") else "":
+                withheld += [name] * (len(holders) > 1)
+            elif literals := self._literals(asked, holders):
+                self.answers[asked] = literals
+                self.used += [holder.path for holder in holders]
+                continue
+            if len(holders) == 1:
+                name = name or self.survey.variables(holders[0], self.wanted)[asked]
+                to_run[name] = holders[0]
+        if choice.disputed:
+            self.problems.append(f"{choice.dispute()} Neither version was chosen: hand in one.")
+            self.attention.append(f"{choice.dispute()} Remove one, and grade again.")
+        main = self._main(choice, to_run)
+        if main is None:
+            return
+        elsewhere = {name: script for name, script in to_run.items() if script is not main}
+        program, used = assemble(main, elsewhere, withheld, library)
+        variables = {name: where for name, where in program.variables.items() if name in to_run}
+        self.program = replace(program, variables=variables)
+        self.used += used
+
+    def work(self, unused: list[str]) -> Work:
+        problems = list(dict.fromkeys([*self.problems, *self._unread(unused)]))
+        if more := problems[_MOST_TOLD:]:
+            problems[_MOST_TOLD:] = [f"{len(more):,} more files could not be read."]
+        return Work(
+            self.answers,
+            self.program,
+            tuple(dict.fromkeys(self.used)),
+            tuple(unused),
+            " ".join(problems),
+            tuple(self.notes),
+            tuple(self.attention),
+        )
+
+    def _choose(self, candidates: list[Candidate]) -> Choice:
+        choice = choose(candidates)
+        self.found.update(choice.source)
+        for told in choice.displaced[:_MOST_TOLD]:
+            self._flag(told)
+        return choice
+
+    def _flag(self, text: str) -> None:
+        self.notes.append(Note(text))
+        self.attention.append(text)
+
+    def _naming(self, path: str) -> Naming:
+        return self.survey.names_exercise(path, self.wanted)
+
+    def _is_for_answers(self, path: str) -> bool:
+        name = canonical_id(posixpath.basename(path))
+        if path in self.survey.scripts or self.survey.names_only_others(path, self.wanted):
+            return False
+        is_table = name.endswith(("csv", "tsv"))  # which may be the exercise's data
+        return "answer" in name or (self._naming(path) >= Naming.PART and not is_table)
+
+    def _sheet_candidate(self, path: str) -> Candidate:
+        answers = self.survey.sheets[self.wanted.exercise][path].answers
+        texts = {asked: frozenset(a.text for a in given) for asked, given in answers.items()}
+        return Candidate(path, self._naming(path), tuple(answers), lambda: texts)
+
+    def _script_candidates(self, scripts: list[Script]) -> Iterator[Candidate]:
+        """A function is held as `name()`, apart from a typed question of the same name."""
+        held = {
+            script: {f"{name}()": name for name in self.survey.written(script, self.wanted)}
+            | {
+                question: name
+                for question, name in self.survey.variables(script, self.wanted).items()
+                if question not in self.answers
+            }
+            for script in scripts
+        }
+        # What a file defines itself hides the same name in a helper that it imports.
+        for script in scripts if len(scripts) > 1 else ():
+            for helper in held.keys() & self.survey.library.helpers(script).values():
+                if self._naming(helper.path) <= self._naming(script.path):
+                    held[helper] = {k: v for k, v in held[helper].items() if k not in held[script]}
+        for script, names in held.items():
+            versions = cache(partial(_versions, script, names))
+            yield Candidate(script.path, self._naming(script.path), tuple(names), versions)
+
+    def _literals(self, question: str, holders: list[Script]) -> tuple[Answer, ...]:
+        given = [s.variables[self.survey.variables(s, self.wanted)[question]] for s in holders]
+        answers = tuple(Answer(each.text, each.where) for each in given if each.text is not None)
+        return answers if len(answers) == len(given) else ()
+
+    def _main(self, choice: Choice, to_run: Mapping[str, Script]) -> Script | None:
+        """The file that is loaded. Without work to run, it is one that shows what went wrong."""
+        scripts = self.survey.scripts
+        if running := [s for c in choice.chosen if (s := scripts[c.path]) in to_run.values()]:
+            best = running[0]
+            importers = (
+                script
+                for script in scripts.values()
+                if self._naming(script.path) == Naming.EXACT > self._naming(best.path)
+                and best in self.survey.library.helpers(script).values()
+            )
+            return next(importers, best)
+        if choice.disputed or not self.wanted.functions:
+            return None
+        asked = set(map(canonical_id, self.wanted.functions))
+        likely = [
+            script
+            for path, script in scripts.items()
+            if self._naming(path)
+            or (
+                not self.survey.names_only_others(path, self.wanted)
+                and not self.survey.written(script, self.wanted)
+                and asked.intersection(map(canonical_id, script.definitions))
+            )
+        ]
+        return min(likely, key=lambda script: script.is_starter, default=None)
+
+    def _unread(self, unused: list[str]) -> Iterator[str]:
+        """Why files that may hold the missing work were not marked."""
+        lacks_code = any(f"{name}()" not in self.found for name in self.wanted.functions)
+        lacks_answers = any(question not in self.found for question in self.wanted.typed)
+        no_code = self.wanted.functions and not any(a.endswith("()") for a in self.found)
+        no_answers = self.wanted.typed and not self.found.intersection(self.wanted.typed)
+        for path in unused:
+            if self.survey.names_only_others(path, self.wanted):
+                continue
+            named = self._naming(path) >= Naming.PART
+            if fault := self.survey.faults.get(path):
+                if self.survey.kinds[path] == "code":
+                    matters = named or lacks_code or not self.found
+                else:
+                    matters = no_answers or (lacks_answers and self._is_for_answers(path))
+                if matters:
+                    yield _sentence(fault)
+            elif (what := unreadable_kind(path)) and (
+                not self.found or ((no_code or no_answers) and (named or what != "a picture"))
+            ):
+                yield f"{path} is {what}, which cannot be marked."
+
+
+def _versions(script: Script, names: Mapping[str, str]) -> dict[str, Hashable]:
+    prints = fingerprints(script, list(names.values()))
+    literals = {name: variable.text for name, variable in script.variables.items()}
+    return {
+        asked: (not asked.endswith("()") and literals[name]) or prints[name]
+        for asked, name in names.items()
+    }
+
+
+def _sentence(fault: InputError) -> str:
+    if fault.cause.startswith(("is ", "has ", "holds ", "takes ")) and fault.line is None:
+        return f"{fault.file} {fault.cause}"
+    return str(fault)
+
+
+def _is_given(survey: Survey, path: str) -> bool:
+    """Whether a file is part of a handout, and untouched."""
+    if survey.kinds[path] == "handout":
+        return True
+    if script := survey.scripts.get(path):
+        holds_answers = any(survey.variables(script, wanted) for wanted in survey.wanted)
+        return any(survey.naming[path].values()) and script.is_starter and not holds_answers
+    sheets = [each[path] for each in survey.sheets.values() if path in each]
+    if any(sheet.named for sheet in sheets):
+        return not any(sheet.answers for sheet in sheets)
+    name = posixpath.basename(path).encode(errors="replace")
+    return path.endswith(".csv") and any(
+        name in data for other, data in survey.files.items() if survey.kinds[other] == "handout"
+    )
