@@ -6,15 +6,14 @@ from charset_normalizer import from_bytes
 
 from grader.errors import InputError
 
-# Left to choose among all encodings, the library misreads short cp1252 files.
+# In order of preference. The library's own ranking misreads short files, such as ½ in UTF-8.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def decode(data: bytes, file: object) -> str:
     """The text of a file, without a byte-order mark and with `\\n` for every line end."""
-    match = from_bytes(
-        data, cp_isolation=ENCODINGS, threshold=10.0, preemptive_behaviour=False
-    ).best()
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=10.0, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252.", file)
     return str(match).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, pairwise
 from typing import Any
 
 from grader.errors import InputError
@@ -13,6 +13,7 @@ from grader.intake.answer_lines import Pair
 
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"(\s*:)?')
 _NEXT_KEY = re.compile(r"""[{,] *(?=(?:"[^"]{1,80}"|'[^']{1,80}'|[^\W\d]\w{0,79}) *:)""")
+_GOES_ON = re.compile(r"[^:,}\w]*\w[^:,]*(?:,.*)?|\s*\[.*")
 
 
 class _Object(list[tuple[str, Any]]):
@@ -43,9 +44,9 @@ def read_json(text: str, name: str) -> list[Pair] | None:
 def member_lines(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
     """Broken JSON, or a Python dict, with one member on each line."""
     members = []
-    for number, line in lines:
-        for piece in _NEXT_KEY.split(line):
-            piece = piece.rstrip(", ")
+    for (number, line), (_, below) in pairwise([*lines, (0, "")]):
+        # A comma that ends a line ends its member, unless a list goes on below.
+        for piece in _NEXT_KEY.split(line if _GOES_ON.fullmatch(below) else line.rstrip(", ")):
             if "{" not in piece:
                 piece = piece.partition("}")[0]
             members.append((number, piece))

@@ -10,6 +10,13 @@ from grader.intake.question_ids import QuestionIds, canonical_id
 ANSWER_KEY = re.compile(r"(?:my|your|final|student)?(?:answers?|values?|responses?|results?)")
 
 _NUMERIC = re.compile(r"[-+−–.]*[\d\[(]")
+_LINE = re.compile(r"([^:=]{1,80})[:=] *[-+−–.\[(]*\d[^A-DF-Za-df-z?]*")
+
+
+def holds_lines(sheet: Rows, ids: QuestionIds) -> bool:
+    """Whether this is no table, but lines of `id: value` that were pasted into one."""
+    lines = (_LINE.fullmatch(row[0]) for row in sheet.rows)
+    return any(line and ids.find(line[1]) for line in lines)
 
 
 def read_sheet(sheet: Rows, ids: QuestionIds) -> list[Pair]:

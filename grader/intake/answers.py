@@ -9,7 +9,7 @@ from grader.files.tables import TABLE_SUFFIXES, read_sheets
 from grader.files.text import decode
 from grader.intake.answer_json import member_lines, read_json
 from grader.intake.answer_lines import Pair, read_lines
-from grader.intake.answer_tables import ANSWER_KEY, read_sheet
+from grader.intake.answer_tables import ANSWER_KEY, holds_lines, read_sheet
 from grader.intake.question_ids import QuestionIds, canonical_id
 from grader.record.result import Location, Note
 from grader.record.work import Answer, Wanted
@@ -103,7 +103,14 @@ def _pairs(name: str, data: bytes, ids: QuestionIds) -> list[Pair]:
 
 def _from_table(name: str, data: bytes, ids: QuestionIds) -> list[Pair]:
     sheets = read_sheets(data, name, lambda row: any(map(ids.find, row)), MAX_CELLS)
-    return [pair for sheet in sheets for pair in read_sheet(sheet, ids)]
+    pairs = []
+    for sheet in sheets:
+        if not holds_lines(sheet, ids):
+            pairs += read_sheet(sheet, ids)
+        elif not sheet.delimiter:  # a text file's lines are better read uncut
+            lines = list(zip(sheet.lines, map(" ".join, sheet.rows), strict=True))
+            pairs += read_lines(lines, ids, name)
+    return pairs
 
 
 def _notes(unplaced: list[Pair], ids: QuestionIds, name: str) -> tuple[Note, ...]:

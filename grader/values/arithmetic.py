@@ -23,9 +23,10 @@ _MIXED = re.compile(r"([-+]?)(\d{1,9}) (?:([1-9]\d?)/(\d{1,2})|\(\((\d\d?)\)/\((
 _LATEX_MIXED = re.compile(r"(?<![\w.^])\d+(?=\(\(\d+\)/\(\d+\)\))")
 # What a spreadsheet makes of 3/8 or 1.5.
 _DATE = re.compile(
-    r"\d{4}-\d\d-\d\d\b.*|\d\d?([-/.])\d\d?\1(?:19|20)\d\d\b.*|(?:\d\d?[-. ]+)?"
-    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:[-. ]+\d+)?"
+    r"\d{4}-\d\d-\d\d\b.*|\d\d?([-/.])\d\d?\1(?:19|20)\d\d\b.*|\d\d?/\d\d?/[23]\d"
+    r"|(?:\d\d?[-. ]+)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:[-. ]+\d+)?"
 )
+_LOOSE_EXPONENT = re.compile(r"[\d.] ?[eE](?: [-+]|[-+][ (])")
 _MEND = "Give one number, such as 0.375, 3/8 or sqrt(2)/2."
 
 
@@ -39,6 +40,10 @@ def read_scalar(text: str, decimal: str | None) -> Reading:
         if int(top) < int(bottom):
             value = (int(whole) + int(top) / int(bottom)) * (-1 if sign == "-" else 1)
             return Reading(value, f"It was read as {whole} and {top}/{bottom}.")
+    if _LOOSE_EXPONENT.search(text):
+        raise Ambiguous(
+            f"In {quote(text)}, e could be a power of ten or Euler's number. Write 2e-3 or 2*e - 3."
+        )
     parser = _Parser(text, decimal)
     try:
         value = parser.whole()
@@ -57,7 +62,7 @@ def read_scalar(text: str, decimal: str | None) -> Reading:
 
 def _refuse(date: str) -> None:
     raise Unreadable(
-        f"{quote(date)} is a date. Spreadsheets make one of 3/8: type =3/8 or 0.375 instead."
+        f"{quote(date)} looks like a date. Spreadsheets make one of 3/8: type =3/8 or 0.375."
     )
 
 

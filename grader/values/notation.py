@@ -22,6 +22,7 @@ CURRENCY = re.compile(r"(?<![\w)])[£$€] ?(?=[-\d.])|(?<=\d) ?[£€]")
 _SUPERSCRIPT = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+|ᵀ")
 _VULGAR = re.compile("[¼-¾⅐-⅞]")
 _THIN_SPACE = re.compile(r"(?<=\d)(?:[\u2009\u202f]|\\,)(?=\d{3}(?!\d))")
+_BEFORE_EXPONENT = re.compile(r"(?<=\d) (?=[eE][-+]?\d)")
 _WRAPPERS = (("$$", "$$"), ("**", "**"), ("\\(", "\\)"), ("\\[", "\\]"), *zip("$`\"'", "$`\"'"))  # noqa: B905
 
 _LATEX = [
@@ -84,7 +85,8 @@ def plain_maths(text: str) -> str:
         for pattern, plain in _LATEX:
             text = pattern.sub(plain, text)
     text = text.replace("{", "(").replace("}", ")").replace("**", "^")
-    return re.sub(r"[^\S\n]+", " ", without_python(text)).strip()
+    text = re.sub(r"[^\S\n]+", " ", without_python(text)).strip()
+    return _BEFORE_EXPONENT.sub("", text)
 
 
 def plain_cell(text: str) -> str:
