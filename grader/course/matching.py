@@ -12,7 +12,7 @@ from grader.intake.listing import listed
 from grader.record.result import Identity
 
 # A system's own numbers, which can equal another person's number in another system.
-INTERNAL = ("canvas", "moodle", "brightspace", "anonymous")
+INTERNAL = ("canvas", "moodle", "moodle_group", "brightspace", "anonymous")
 # Two different values of one of these are two people. Moodle's differs with the assignment.
 LASTING = ("canvas", "brightspace", "username", "number")
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from grader.course.columns import ALIAS_KINDS, ID_KINDS, Columns, is_header, read_columns
+from grader.course.columns import ALIAS_KINDS, ID_KINDS, Columns, bare, is_header, read_columns
 from grader.course.matching import Directory, Match, Person
 from grader.errors import InputError
 from grader.files.tables import read_table
@@ -133,8 +133,7 @@ def _enrolled(person: Person, own: list[tuple[Source, Match]] | None, doubts: li
     identity = Identity(
         person.name or ("" if team else source.identity.name),
         source.identity.system,
-        # A group's download bears the group's number, or one member's.
-        ids if team else ids | source.identity.ids,
+        ids | (_member_ids(person, own) if team else source.identity.ids),
         team.group if team else "",
         submitted.isoformat() if submitted else "",
     )
@@ -147,6 +146,18 @@ def _enrolled(person: Person, own: list[tuple[Source, Match]] | None, doubts: li
         notes=notes,
         attention=source.attention + attention,
     )
+
+
+def _member_ids(person: Person, own: list[tuple[Source, Match]]) -> dict[str, str]:
+    """Moodle numbers a group's folder as the group, or in older releases as each member."""
+    ids = {}
+    for source, match in own:
+        name, number = bare(source.identity.name), source.identity.ids.get("moodle")
+        if number and name == bare(match.group):
+            ids["moodle_group"] = number
+        elif number and name == bare(match.group + person.name):
+            ids["moodle"] = number
+    return ids
 
 
 def _stranger(source: Source, match: Match, ids: set[str]) -> Source:

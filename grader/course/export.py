@@ -1,0 +1,156 @@
+"""Marks and feedback, sent back to the course system."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from fractions import Fraction
+from pathlib import Path
+
+from grader.course.cells import with_cells
+from grader.course.feedback_zip import feedback_zip
+from grader.course.gradebook import Gradebook, Item, Row, read_gradebook, read_points
+from grader.course.lateness import count
+from grader.course.marks import Mark, chosen_exercises, marks_in, place_marks
+from grader.errors import GraderError, InputError
+from grader.intake.listing import listed
+from grader.record.result import Result
+from grader.record.run import Run
+
+# What may stand in a cell that awaits a mark. Any other words, such as EX, are someone's decision.
+_AWAITING = re.compile(r"|-|(?:needs grading|needs marking|in progress|ready to post)\b.*", re.I)
+_FORMULA = re.compile(r"[=@].|[-+].*[(!|]", re.DOTALL)
+# The systems show two decimals.
+_SHOWN = Fraction(1, 200)
+
+_UNSETTLED = "Left as they were, as a question is pending or the grader failed"
+_ABSENT = "Left as they were, as no work was found"
+_DECIDED = "Left as they were, as the cell is excused, locked or not a number"
+_REPLACED = "An earlier mark was replaced"
+_FLAGGED = "Exported, but the class page asks for a look at"
+_BY_NAME = "Matched by name alone"
+
+
+def export_gradebook(
+    results: Sequence[Result],
+    gradebook: Path,
+    out: Path,
+    *,
+    exercise: str | None = None,
+    column: str | None = None,
+) -> list[str]:
+    """Write `gradebook` to `out` with the marks filled in, and return notices.
+
+    `exercise` may name several with commas between, whose marks are then added.
+    """
+    book = read_gradebook(Path(gradebook))
+    if os.path.exists(out) and os.path.samefile(out, gradebook):
+        raise InputError("is the downloaded file. Give --out another name, to keep that one.", out)
+    changes: dict[int, dict[int, str]] = defaultdict(dict)
+    notices: list[str] = []
+    for item, exercises in _targets(book, results, exercise, column):
+        cells, told = _fill(book, item, marks_in(results, exercises))
+        notices += told
+        for line, text in cells.items():
+            changes[line][item.place] = text
+    if not changes:
+        raise GraderError("\n".join([f"No mark could be put in {gradebook}.", *notices[1:]]))
+    if risky := [p.id for p, row in book.rows.items() if any(map(_FORMULA.match, row))]:
+        notices.append(
+            "Upload the file without opening it in a spreadsheet. As downloaded, it holds text "
+            f"that would run as a formula, on the row of {listed(risky)}."
+        )
+    _write(Path(out), with_cells(book.data, book.delimiter, changes))
+    return notices
+
+
+def export_feedback(
+    run: Run, results_dir: Path, out: Path, *, exercise: str | None = None
+) -> list[str]:
+    """Write the zip that Moodle takes as 'multiple feedback files', and return notices."""
+    exercises = chosen_exercises(run.results, exercise)
+    data, notices = feedback_zip(marks_in(run.results, exercises), run.pages, Path(results_dir))
+    _write(Path(out), data)
+    return notices
+
+
+def _targets(
+    book: Gradebook, results: Sequence[Result], exercise: str | None, column: str | None
+) -> list[tuple[Item, list[str]]]:
+    """Each column to fill, with its exercises. A wrong guess would overwrite another assignment."""
+    exercises = chosen_exercises(results, exercise)
+    if column is None and all(map(book.titled, exercises)):
+        return [(book.item(name), [name]) for name in exercises]
+    if exercise is None and len(exercises) > 1:
+        raise GraderError(
+            f"These results hold {len(exercises)} exercises. Choose one, as in --exercise "
+            f"{exercises[0]}, or add them up with --exercise {','.join(exercises)}"
+        )
+    if column is not None:
+        return [(book.item(column), exercises)]
+    fit = [item for item in book.items if not item.unfit] or book.items
+    if len(fit) != 1:
+        raise book.fault(f"say which column takes the marks, with --column.{book.choices()}")
+    return [(book.item(fit[0].heading), exercises)]
+
+
+def _fill(book: Gradebook, item: Item, marks: list[Mark]) -> tuple[dict[int, str], list[str]]:
+    """The new text of the column's cells, by line; and notices."""
+    placing = place_marks(marks, book.rows)
+    cells: dict[int, str] = {}
+    told: dict[str, list[str]] = {
+        what: [] for what in (_UNSETTLED, _ABSENT, _DECIDED, _REPLACED, _FLAGGED, _BY_NAME)
+    }
+    for person, row in book.rows.items():
+        mark = placing.marks.get(person)
+        if mark is None or mark.absent:
+            told[_ABSENT].append(person.id)
+        elif not mark.settled:
+            told[_UNSETTLED].append(person.id)
+        elif _is_decided(book, row, item):
+            told[_DECIDED].append(person.id)
+        else:
+            score = mark.score * item.most / mark.max if item.most and mark.max else mark.score
+            cells[person.line] = new = _number(score).replace(".", book.decimal)
+            old = read_points(row[item.place])
+            if old is not None and abs(old - score) > _SHOWN:
+                told[_REPLACED].append(f"{person.id} from {row[item.place]} to {new}")
+            told[_FLAGGED] += [mark.student] * mark.flagged
+            told[_BY_NAME] += [person.id] * (person in placing.by_name)
+    notices = [_summary(item, marks[0], len(cells)), *placing.notices]
+    return cells, notices + [f"{what}: {listed(who)}." for what, who in told.items() if who]
+
+
+def _is_decided(book: Gradebook, row: Row, item: Item) -> bool:
+    cell = row[item.place]
+    return book.is_locked(row) or (read_points(cell) is None and not _AWAITING.fullmatch(cell))
+
+
+def _summary(item: Item, mark: Mark, filled: int) -> str:
+    exercises = " + ".join(result.exercise for result in mark.results)
+    text = f"Put {count(filled, 'mark')} for {exercises} in '{item.heading}'"
+    if not item.most:
+        return f"{text}, out of {_number(mark.max)}. Check that this is the column's maximum."
+    if item.most != mark.max:
+        return f"{text}, scaled from {_number(mark.max)} to its maximum of {_number(item.most)}."
+    return f"{text}, out of {_number(mark.max)}."
+
+
+def _number(number: Fraction) -> str:
+    """Never three decimals: 1,125 could be read as more than a thousand."""
+    text = f"{float(number):.4f}"
+    return text.rstrip("0").rstrip(".") if text.endswith("00") else text
+
+
+def _write(out: Path, data: bytes) -> None:
+    """Whole or not at all, since half a gradebook would upload without complaint."""
+    partial = out.parent / f".{out.name}.{os.getpid()}.part"
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(data)
+        partial.replace(out)
+    except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
+        raise InputError(f"cannot be written: {error.strerror}.", out) from None

@@ -1,0 +1,175 @@
+"""A gradebook or worksheet from a course system: its students, and the columns that take marks."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+
+from grader.course.columns import ID_KINDS, Columns, bare, is_header, read_columns
+from grader.course.matching import Person
+from grader.course.roster import MAX_ROSTER, is_student, read_person
+from grader.errors import InputError, did_you_mean
+from grader.files.tables import read_rows, read_table
+from grader.files.text import read_bytes
+from grader.intake.listing import listed
+
+Row = Sequence[str]
+
+_CANVAS = re.compile(r"(?P<title>.+) \(\d+\)", re.DOTALL)
+_BLACKBOARD = re.compile(
+    r"(?P<title>.+?) ?\[[^][:]+: ?(?P<total>[^][\d]*)(?P<most>\d[\d.,]*) ?(?P<shown>[^][]*)\]"
+    r"(?: ?\| ?\d+)?"
+)
+_BRIGHTSPACE = re.compile(r"(?P<title>.+) Points Grade(?: <.*?MaxPoints: ?(?P<most>[\d.,]+).*>)?")
+_MOODLE = re.compile(r"(?:[^:]+: )?(?P<title>.+) \((?P<shown>Real|Percentage|Letter|Feedback)\)")
+_NOT_POINTS = ("percentage", "letter", "text", "feedback", "completeincomplete")
+_DECIMAL = re.compile(r"\d+([.,])(?:\d\d?|\d{4,})")
+_THOUSANDS = re.compile(r"(?<=\d)[,. \xa0](?=\d{3}(?!\d))")
+
+
+@dataclass(frozen=True)
+class Item:
+    """A column of marks. `unfit` says why it cannot take points."""
+
+    place: int
+    heading: str
+    title: str
+    most: Fraction | None = None
+    unfit: str = ""
+
+
+@dataclass(frozen=True)
+class Gradebook:
+    path: Path
+    data: bytes
+    delimiter: str
+    header: Row
+    columns: Columns
+    rows: Mapping[Person, Row]
+    items: tuple[Item, ...]
+    decimal: str
+
+    def titled(self, name: str) -> list[Item]:
+        return [item for item in self.items if bare(item.title) == bare(name)]
+
+    def item(self, name: str) -> Item:
+        """The column that the instructor named, by its whole heading or by its title."""
+        others = (Item(place, heading, heading) for place, heading in enumerate(self.header))
+        every = [*self.items, *(o for o in others if all(o.place != i.place for i in self.items))]
+        found = (
+            [item for item in every if item.heading == name.strip()]
+            or self.titled(name)
+            or [item for item in every if item.heading and bare(item.heading) == bare(name)]
+        )
+        found = [item for item in found if not item.unfit] or found
+        if not found:
+            hint = did_you_mean(name, [item.title for item in self.items or every])
+            raise self.fault(f"there is no column '{name}'.{hint or self.choices()}")
+        if len(found) > 1:
+            headings = listed([f"'{item.heading}'" for item in found])
+            raise self.fault(f"'{name}' could be {headings}. Give --column the whole heading.")
+        if any(found[0].place in places for places in self.columns.places.values()):
+            raise self.fault(f"the column '{name}' does not hold marks.{self.choices()}")
+        if found[0].unfit:
+            raise self.fault(f"the column '{found[0].heading}' {found[0].unfit}")
+        return found[0]
+
+    def choices(self) -> str:
+        titles = [f"'{item.title}'" for item in self.items if not item.unfit]
+        return f" Its assignments are {listed(titles, 30)}." if titles else ""
+
+    def is_locked(self, row: Row) -> bool:
+        """Moodle says so under 'Grade can be changed', which follows the grade and its maximum."""
+        after = row[self.items[0].place + 2 :] if self.items else ()
+        return self.columns.system == "moodle" and bool(after) and after[0] in ("No", "Nein", "Non")
+
+    def fault(self, cause: str) -> InputError:
+        return InputError(cause, self.path)
+
+
+def read_gradebook(path: Path) -> Gradebook:
+    data = read_bytes(path, MAX_ROSTER)
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        cause = "is a workbook or a zip, which no course system imports. Download it as CSV."
+        raise InputError(cause, path)
+    # The table says which rows count; the sheet has their cells in the file's own places.
+    table = read_table(data, str(path), is_header)
+    sheet = read_rows(data, str(path), is_header)
+    cells = dict(zip(sheet.lines, sheet.rows, strict=True))
+    header = cells[table.header_line]
+    rows = {line: cells[line] + ("",) * (len(header) - len(cells[line])) for line in table.lines}
+    rows = {line: row for line, row in rows.items() if row != header}
+    columns = read_columns(header, list(rows.values()))
+    if not columns.places.keys() & {*ID_KINDS, "name", "last"}:
+        raise InputError(
+            f"no column says who the students are; found: {listed(table.header)}. "
+            "Give the file as it was downloaded.",
+            path,
+        )
+    students = {
+        _student(row, line, columns): row for line, row in rows.items() if is_student(row, columns)
+    }
+    items = tuple(_items(header, list(rows.values()), columns))
+    # Moodle's maximum, beside the grade, may be the only number in the file.
+    numbers = (row[i.place : i.place + 2] for i in items for row in rows.values())
+    marks = {found[1] for cells in numbers for c in cells if (found := _DECIMAL.fullmatch(c))}
+    decimal = "," if marks == {","} else "."
+    return Gradebook(path, data, table.delimiter, header, columns, students, items, decimal)
+
+
+def read_points(cell: str) -> Fraction | None:
+    """8.5, 8,5, 1,000.00 or 1.000,00. No system pads to three decimals, so 1.500 is 1500."""
+    is_decimal = re.fullmatch(r"0.*|\d+\.\d\d[1-9]", cell)
+    plain = (cell if is_decimal else _THOUSANDS.sub("", cell)).replace(",", ".")
+    return Fraction(plain) if re.fullmatch(r"[0-9]{1,12}(?:\.[0-9]{1,20})?", plain) else None
+
+
+def _student(row: Row, line: int, columns: Columns) -> Person:
+    person = read_person(row, line, columns)
+    # A bare id would match a folder's name, though one be Canvas's number and the other not.
+    return replace(person, id=f"{person.name or person.id} (line {line})")
+
+
+def _items(header: Row, rows: Sequence[Row], columns: Columns) -> list[Item]:
+    if columns.system == "moodle":
+        return _worksheet_items(header, rows)
+    if columns.system == "canvas":
+        possible = (row for row in rows if bare(columns.cell(row, "name")) == "pointspossible")
+        return _canvas_items(header, next(possible, [""] * len(header)))
+    items = []
+    for place, heading in enumerate(header):
+        patterns = (_BLACKBOARD, _BRIGHTSPACE, _MOODLE) if len(heading) < 1000 else ()
+        if match := next(filter(None, (pattern.fullmatch(heading) for pattern in patterns)), None):
+            parts = match.groupdict("")
+            most, shown = read_points(parts.get("most", "")), parts.get("shown", "")
+            unfit = ""
+            if parts.get("total") or (match.re is _MOODLE and match["title"].endswith(" total")):
+                unfit = "is worked out by the course system."
+            elif bare(shown) in _NOT_POINTS and not (shown == "Percentage" and most == 100):
+                unfit = f"is shown as {shown}. Have it show points, and download it again."
+            items.append(Item(place, heading, match["title"], most, unfit))
+    return items
+
+
+def _canvas_items(header: Row, possible: Row) -> list[Item]:
+    items = []
+    for place, heading in enumerate(header):
+        match, most = _CANVAS.fullmatch(heading), read_points(possible[place])
+        if possible[place].startswith("("):  # (read only)
+            items.append(Item(place, heading, heading, unfit="is worked out by Canvas."))
+        elif match or most is not None:
+            items.append(Item(place, heading, match["title"] if match else heading, most))
+    return items
+
+
+def _worksheet_items(header: Row, rows: Sequence[Row]) -> list[Item]:
+    """In any language, the grade stands before its maximum, which is the same on every row."""
+    for place in range(len(header) - 1, 0, -1):
+        first, *others = {row[place] for row in rows}
+        word, grade = bare(header[place]), header[place - 1]
+        if word == "scale":
+            return [Item(place - 1, grade, grade, unfit="is on a scale. Grade it in points.")]
+        if word in ("maximumgrade", "bestwertung") or (_DECIMAL.fullmatch(first) and not others):
+            return [Item(place - 1, grade, grade, read_points(first))]
+    return []
