@@ -1,1 +1,47 @@
-"""Marks machine-learning exercises."""
+"""Marks machine-learning exercises from a short YAML file, with no answer key.
+
+Each command is a function here. They are imported on first use, so that the command line and
+the pytest plugin start quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from grader.errors import ExerciseError, GraderError
+from grader.version import __version__
+
+if TYPE_CHECKING:
+    from grader.api import (
+        export_feedback,
+        export_gradebook,
+        export_gradescope,
+        grade,
+        read_results,
+        solution,
+        solve,
+    )
+
+__all__ = [
+    "ExerciseError",
+    "GraderError",
+    "__version__",
+    "export_feedback",
+    "export_gradebook",
+    "export_gradescope",
+    "grade",
+    "read_results",
+    "solution",
+    "solve",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "reference":
+        return import_module("grader.reference")
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("grader.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,10 +1,18 @@
-"""Faults in what the person running the grader gave it. They end a command with status 2."""
+"""Faults that end a command with a message and a status."""
 
 from collections.abc import Iterable
 
 
 class GraderError(Exception):
     """Bad usage or bad input, with a message that is complete without a traceback."""
+
+    status = 2
+
+
+class RunFault(GraderError):
+    """The machine let a run down, as with a full disk. Running it again completes it."""
+
+    status = 3
 
 
 class InputError(GraderError):

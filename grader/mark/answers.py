@@ -1,14 +1,17 @@
 """Reading a student's answer to one typed question. This needs no key."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
+from grader.intake.question_ids import QuestionIds
 from grader.record.outcome import Outcome
+from grader.record.program import Program
 from grader.record.result import Location, Note, QuestionResult
-from grader.record.work import Answer
+from grader.record.work import Answer, Wanted, Work
+from grader.sandbox.session import Session
 from grader.values.compare import as_array
 from grader.values.kinds import Choice, Form, Opaque, Value
 from grader.values.read import Reading, Unreadable, read_value
@@ -32,7 +35,24 @@ class Read:
     reading: Reading | None = None
 
 
-def answer_from(outcome: Outcome, where: Location) -> Answer | None:
+def answering_variables(wanted: Wanted, work: Work) -> dict[str, str]:
+    """The question that each variable is named for, where nothing else answers it."""
+    ids = QuestionIds(wanted)
+    named = {name: ids.find(name) for name in (work.program.variables if work.program else ())}
+    return {name: q for name, q in named.items() if q and not work.answers.get(q)}
+
+
+def computed_answers(
+    session: Session, program: Program, variables: Mapping[str, str]
+) -> dict[str, tuple[Answer, ...]]:
+    answers: dict[str, tuple[Answer, ...]] = {}
+    for name, outcome in session.read(list(variables)).items():
+        if answer := _answer_from(outcome, program.variables[name]):
+            answers[variables[name]] = (*answers.get(variables[name], ()), answer)
+    return answers
+
+
+def _answer_from(outcome: Outcome, where: Location) -> Answer | None:
     """The text of an answer that a script computed. None and `...` are placeholders."""
     value = outcome.value
     if outcome.status != "returned" or value is None:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from grader.errors import ExerciseError
-from grader.solve.evaluator import Evaluator
-from grader.solve.flaws import is_numeric
-from grader.solve.key import Key, is_finite
-from grader.solve.operators import plain
+from grader.solver.evaluator import Evaluator
+from grader.solver.flaws import is_numeric
+from grader.solver.key import Key, is_finite
+from grader.solver.operators import plain
 from grader.spec.exercise import Question
 from grader.values.compare import Tolerance
 from grader.values.kinds import DataTable, Value

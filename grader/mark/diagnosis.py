@@ -9,9 +9,9 @@ import numpy as np
 from grader.mark.trials import Attempt, Trial
 from grader.record.outcome import Outcome
 from grader.record.result import Diagnosis, Feedback
-from grader.solve.flaws import is_numeric
-from grader.solve.key import FunctionKey, is_finite
-from grader.solve.mistakes import Slip
+from grader.solver.flaws import is_numeric
+from grader.solver.key import FunctionKey, is_finite
+from grader.solver.mistakes import Slip
 from grader.spec.exercise import Question
 from grader.values.compare import compare
 from grader.values.kinds import Value

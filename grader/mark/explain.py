@@ -11,12 +11,13 @@ from grader.mark.trials import Attempt
 from grader.record.outcome import Limits, Outcome
 from grader.record.program import Program
 from grader.record.result import Code, Note
-from grader.solve.key import is_finite
+from grader.solver.key import is_finite
 from grader.spec.exercise import Question
 from grader.values.compare import as_array
 from grader.values.kinds import Opaque, Value
 from grader.values.show import show, show_shape
 
+NOT_INSTALLED = "is not installed where work is marked"
 _REMOVED_FROM_NUMPY = {
     "mat": "np.asmatrix, or better a plain array with @",
     "asfarray": "np.asarray(x, dtype=float)",
@@ -61,7 +62,8 @@ def explain_hidden(question: Question, attempt: Attempt) -> str:
         return "Your function gives a wrong result on a hidden test."
     if outcome.status == "raised":
         standard = isinstance(getattr(builtins, outcome.error_type, None), type)
-        return f"Your function raised {outcome.error_type if standard else 'an error'} on a hidden test."
+        kind = outcome.error_type if standard else "an error"
+        return f"Your function raised {kind} on a hidden test."
     ending = _ending(Outcome(outcome.status), question.limits)
     return f"On a hidden test, your function {ending}"
 
@@ -142,7 +144,7 @@ def rename_message(question: Question, code: Code) -> str:
 
 
 def _not_installed(package: str) -> str:
-    return f"This needs the package '{package}', which is not installed where work is marked."
+    return f"This needs the package '{package}', which {NOT_INSTALLED}."
 
 
 def _exception(question: Question, program: Program, outcome: Outcome) -> str:

@@ -5,7 +5,7 @@ import numpy as np
 from grader.mark.explain import error_text
 from grader.mark.trials import Attempt
 from grader.record.result import Failure, Grid
-from grader.solve.key import call_text
+from grader.solver.key import call_text
 from grader.spec.exercise import Question
 from grader.values.compare import as_array
 from grader.values.kinds import Value

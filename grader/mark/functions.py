@@ -16,7 +16,7 @@ from grader.record.outcome import Outcome
 from grader.record.program import Program
 from grader.record.result import Check, Failure, Feedback, Note, QuestionResult, Verdict
 from grader.sandbox.session import Session
-from grader.solve.key import FunctionKey
+from grader.solver.key import FunctionKey
 from grader.spec.exercise import Question
 from grader.values.compare import as_array
 

@@ -10,11 +10,10 @@ from grader.errors import ExerciseError
 from grader.mark.diagnosis import gives
 from grader.mark.trials import Attempt, attempt
 from grader.sandbox.session import Session
-from grader.solve.key import Case, FunctionKey
-from grader.solve.mistakes import Slip
-from grader.solve.noise import hangs_on_rounding
-from grader.solve.operators import plain
-from grader.solve.key import call_text
+from grader.solver.key import Case, FunctionKey, call_text
+from grader.solver.mistakes import Slip
+from grader.solver.noise import hangs_on_rounding
+from grader.solver.operators import plain
 from grader.values.compare import Tolerance, compare
 from grader.values.kinds import Value
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from grader.record.outcome import Outcome
 from grader.sandbox.session import Session
-from grader.solve.key import Case, Test
+from grader.solver.key import Case, Test
 from grader.spec.exercise import Question
 from grader.values.compare import Comparison
 from grader.values.kinds import Value

@@ -10,8 +10,8 @@ from grader.mark.answers import Read
 from grader.mark.carried import Earlier, Route, like_the_key, routes
 from grader.mark.patterns import too_few_figures, typed_pattern
 from grader.record.result import Feedback, Note, QuestionResult
-from grader.solve.key import Key, judge
-from grader.solve.mistakes import slips
+from grader.solver.key import Key, judge
+from grader.solver.mistakes import slips
 from grader.spec.exercise import Question
 from grader.values.compare import Comparison
 from grader.values.kinds import Value

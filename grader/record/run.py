@@ -41,3 +41,11 @@ class Run:
     def errors(self) -> tuple[Result, ...]:
         """The results on which the grader itself failed."""
         return tuple(r for r in self.results if any(q.verdict == "error" for q in r.questions))
+
+    def under(self, percent: Fraction | float) -> tuple[Result, ...]:
+        """The results below a percentage. A question that awaits a person counts as right."""
+
+        def best(result: Result) -> Fraction:
+            return result.score + sum(q.max for q in result.questions if q.verdict == "pending")
+
+        return tuple(r for r in self.results if 100 * best(r) < Fraction(str(percent)) * r.max)

@@ -22,3 +22,9 @@ def clipped(text: str, most: int) -> str:
 def escaped(text: str) -> str:
     """`text` as the content of an HTML element. Quotes stay, so it is not for attributes."""
     return inert(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def plain(text: str) -> str:
+    """`text` with nothing that a terminal, or a CI system reading its log, would obey."""
+    text = re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", inert(text))
+    return re.sub(r"##(?=\w*\[)", "## ", text)

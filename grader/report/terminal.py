@@ -1,6 +1,5 @@
 """What the commands print. All of it is plain text that is safe in a CI log."""
 
-import re
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,7 +12,7 @@ from grader.record.run import Run
 from grader.record.sheet import Sheet, SheetQuestion
 from grader.reference.steps import Formula, Step, Table, Text
 from grader.report.given import laid_out
-from grader.report.inert import clipped, inert
+from grader.report.inert import clipped, inert, plain
 from grader.report.readable import readable, readable_phrase, readable_tex
 from grader.report.review import FAILED, FLAGGED, PROBLEM, to_review
 from grader.report.statistics import Statistics, statistics
@@ -33,12 +32,6 @@ WIDTH = 100
 MOST_MARKS_LISTED = 40
 MOST_LINES_OF_A_KIND = 10
 _REMARK_WIDTH = 60
-
-
-def plain(text: str) -> str:
-    """`text` with nothing that a terminal, or a CI system reading its log, would obey."""
-    text = re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", inert(text))
-    return re.sub(r"##(?=\w*\[)", "## ", text)
 
 
 @contextmanager

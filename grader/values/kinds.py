@@ -81,3 +81,10 @@ def form_of(key: Value) -> Form:
             "truth value or choice."
         )
     return Form(kinds[array.ndim])
+
+
+def as_plain(key: Value) -> Any:
+    """A typed key in the types that JSON has."""
+    if isinstance(key, Choice):
+        return list(key.picked) if key.several else key.picked[0]
+    return np.asarray(key).tolist()

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from grader.reference import Formula, Table
-from grader.solve.sheet import make_sheet
-from grader.solve.variants import Solver
+from grader.solver.sheet import make_sheet
+from grader.solver.variants import Solver
 from grader.spec.load import load_exercise
 
 PAGE = Path(__file__).parents[2] / "docs" / "own-topics.md"

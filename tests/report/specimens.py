@@ -23,8 +23,8 @@ from grader.record.result import (
     Result,
 )
 from grader.record.run import Change, Run
-from grader.solve.sheet import make_sheet
-from grader.solve.variants import Solver
+from grader.solver.sheet import make_sheet
+from grader.solver.variants import Solver
 from grader.spec.load import load_exercise
 
 EXERCISES = Path(__file__).parents[2] / "exercises"

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from grader.errors import ExerciseError
-from grader.solve.evaluator import Evaluator
-from grader.solve.operators import plain
+from grader.solver.evaluator import Evaluator
+from grader.solver.operators import plain
 from grader.spec.exercise import Question
 from grader.values.compare import compare
 from grader.values.kinds import Value

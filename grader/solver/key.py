@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from grader.errors import ExerciseError
-from grader.solve import operators
-from grader.solve.chance import seed_of
-from grader.solve.evaluator import Evaluator, Trace, Undetermined
-from grader.solve.mistakes import Slip, slips
-from grader.solve.noise import without_noise
+from grader.solver import operators
+from grader.solver.chance import seed_of
+from grader.solver.evaluator import Evaluator, Trace, Undetermined
+from grader.solver.mistakes import Slip, slips
+from grader.solver.noise import without_noise
 from grader.spec.exercise import Call, Exercise, Question
 from grader.values.compare import Comparison, as_array, compare
 from grader.values.kinds import Choice, Value, form_of

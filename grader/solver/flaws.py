@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from grader.solve.evaluator import Evaluator
-from grader.solve.key import judge
-from grader.solve.mistakes import Slip, slips
+from grader.solver.evaluator import Evaluator
+from grader.solver.key import judge
+from grader.solver.mistakes import Slip, slips
 from grader.spec.exercise import Question
 from grader.values.kinds import Value, form_of
 from grader.values.show import show

@@ -18,8 +18,8 @@ import numpy as np
 from grader.errors import ExerciseError, did_you_mean
 from grader.reference import NoSingleAnswer
 from grader.reference.declare import NotUnique
-from grader.solve import operators
-from grader.solve.chance import Chance, seed_of
+from grader.solver import operators
+from grader.solver.chance import Chance, seed_of
 from grader.spec.exercise import Exercise, Question
 from grader.spec.expression import CONSTANTS, Expression
 from grader.values.compare import TYPED_DEFAULT, Tolerance, compare

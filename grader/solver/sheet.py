@@ -6,8 +6,8 @@ import numpy as np
 
 from grader.record.sheet import Example, Sheet, SheetQuestion
 from grader.reference.steps import Step, Text, tex
-from grader.solve.key import FunctionKey, Key
-from grader.solve.working import Working
+from grader.solver.key import FunctionKey, Key
+from grader.solver.working import Working
 from grader.spec.exercise import Prose, Question
 from grader.spec.names import PLACEHOLDER
 from grader.values.kinds import Choice, DataTable, Value, form_of

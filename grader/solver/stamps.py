@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from grader.errors import InputError
 from grader.files.text import decode, read_bytes
-from grader.solve.chance import seed_of
+from grader.solver.chance import seed_of
 from grader.values.kinds import DataTable, Value
 from grader.values.show import as_python
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from grader.errors import ExerciseError
-from grader.solve.evaluator import Evaluator
+from grader.solver.evaluator import Evaluator
 from grader.spec.exercise import Exercise, Question
 from grader.spec.expression import Expression
 from grader.values.kinds import Value

@@ -9,12 +9,12 @@ from functools import cached_property
 import numpy as np
 
 from grader.errors import ExerciseError
-from grader.solve import operators
-from grader.solve.chance import seed_of
-from grader.solve.evaluator import Evaluator
-from grader.solve.flaws import coincidences, near_tie
-from grader.solve.key import Key, solve_exercise, solve_function, solve_typed
-from grader.solve.stamps import Stamp, make_stamp, owner_mark, secret_mark
+from grader.solver import operators
+from grader.solver.chance import seed_of
+from grader.solver.evaluator import Evaluator
+from grader.solver.flaws import coincidences, near_tie
+from grader.solver.key import Key, solve_exercise, solve_function, solve_typed
+from grader.solver.stamps import Stamp, make_stamp, owner_mark, secret_mark
 from grader.spec.exercise import Exercise, Question
 from grader.spec.names import vary_order
 from grader.values.compare import as_array
@@ -97,6 +97,9 @@ class Solver:
             self.base.functions
             | {q.id: solve_function(evaluator, q, self.secret) for q in functions},
         )
+
+    def has_handout(self, student: str | None) -> bool:
+        return bool(student and self._stamp_of(unicodedata.normalize("NFC", student), ()))
 
     def doubt(self, key: Key, stamps: Sequence[Stamp] = ()) -> str:
         """Why `key` may not be for the numbers that its student was given, or ''."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from grader.reference.steps import WORKING_FIGURES, Formula, Step, Text, tex
-from grader.solve.evaluator import Applied, Evaluator, Trace
+from grader.solver.evaluator import Applied, Evaluator, Trace
 from grader.spec.exercise import Exercise, Question
 from grader.spec.expression import Expression, parse_expression
 from grader.values.kinds import Choice, DataTable, Value

@@ -1,0 +1,144 @@
+"""The jobs as plain functions. Bad input raises GraderError, with a message for people.
+
+Each reads GRADER_SECRET from the environment, and imports only what it needs.
+"""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from grader.errors import InputError
+
+if TYPE_CHECKING:
+    from grader.batch.run import Progress
+    from grader.record.result import Feedback
+    from grader.record.run import Run
+    from grader.record.sheet import Sheet
+    from grader.solver.key import Key
+
+AnyPath: TypeAlias = str | os.PathLike[str]
+
+
+def grade(
+    exercises: AnyPath,
+    submissions: AnyPath,
+    out: AnyPath = "results",
+    *,
+    jobs: int | None = None,
+    feedback: "Feedback" = "full",
+    roster: AnyPath | None = None,
+    policy: AnyPath | None = None,
+    overrides: AnyPath | None = None,
+    require_isolation: bool = False,
+    scheduler: str | None = None,
+    progress: "Progress | None" = None,
+) -> "Run":
+    """Mark a class, and write the results folder.
+
+    `progress(total)` is a context manager, which yields a function to call for each student.
+    """
+    from grader.sandbox.runner import Runner
+
+    paths = Path(exercises), Path(submissions), Path(out)
+    # First, so that the sandbox starts while the rest is imported.
+    with Runner(private=paths) as runner:
+        from grader.batch.run import Request, grade_class
+
+        request = Request(
+            *paths,
+            jobs=jobs,
+            feedback=feedback,
+            roster=_optional(roster),
+            policy=_optional(policy),
+            overrides=_optional(overrides),
+            require_isolation=require_isolation,
+            scheduler=scheduler,
+        )
+        return grade_class(request, runner, progress)
+
+
+def read_results(results: AnyPath = "results") -> "Run":
+    """What `grade` returned, from its folder or its results.json."""
+    from grader.report.results_json import read_run
+
+    return read_run(Path(results))
+
+
+def solve(exercise: AnyPath, student: str | None = None) -> dict[str, Any]:
+    """Each typed question's key, as numbers, text, truth values and lists of these."""
+    from grader.values.kinds import as_plain
+
+    return {name: as_plain(value) for name, value in _key(exercise, student).typed.items()}
+
+
+def solution(exercise: AnyPath, student: str | None = None) -> "Sheet":
+    """The worked solution."""
+    from grader.solver.sheet import make_sheet
+
+    return make_sheet(_key(exercise, student), solutions=True)
+
+
+def export_gradebook(
+    gradebook: AnyPath,
+    out: AnyPath,
+    results: AnyPath = "results",
+    *,
+    exercise: str | None = None,
+    column: str | None = None,
+) -> list[str]:
+    """Fill in a gradebook that was downloaded from a course system. Returns notices."""
+    from grader.course import export
+
+    marked = read_results(results).results
+    return export.export_gradebook(
+        marked, Path(gradebook), Path(out), exercise=exercise, column=column
+    )
+
+
+def export_feedback(
+    out: AnyPath, results: AnyPath = "results", *, exercise: str | None = None
+) -> list[str]:
+    """Build the zip of feedback pages that Moodle takes. Returns notices."""
+    from grader.course import export
+
+    folder = Path(results).parent if Path(results).is_file() else Path(results)
+    return export.export_feedback(read_results(results), folder, Path(out), exercise=exercise)
+
+
+def export_gradescope(
+    exercises: AnyPath,
+    out: AnyPath,
+    *,
+    feedback: "Feedback" = "hints",
+    visibility: str = "visible",
+    roster: AnyPath | None = None,
+    policy: AnyPath | None = None,
+) -> list[str]:
+    """Build a Gradescope autograder. Returns notices."""
+    from grader.gradescope.bundle import build_autograder
+
+    return build_autograder(
+        Path(exercises),
+        Path(out),
+        feedback=feedback,
+        visibility=visibility,
+        roster=_optional(roster),
+        policy=_optional(policy),
+    )
+
+
+def _optional(path: AnyPath | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+def _key(exercise: AnyPath, student: str | None) -> "Key":
+    from grader.batch.prepare import check_secret, prepare_one
+
+    solver = prepare_one(Path(exercise))
+    if student is not None:
+        check_secret(solver)
+    key = solver.key_for(student)
+    # For an id with no handout, these are the numbers that one would hold.
+    if solver.has_handout(student) and (doubt := solver.doubt(key)):
+        raise InputError(doubt, exercise)
+    return key

@@ -1,0 +1,150 @@
+"""What a worker is given and gives back. The same job runs here, in a pool or on a cluster."""
+
+import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from grader.course.policy import Adjustment
+from grader.errors import GraderError
+from grader.intake.finding import find_work
+from grader.mark.classmates import Prints, prints_of
+from grader.mark.submission import mark_work, provenance, unmarked
+from grader.record.result import Feedback, Identity, Note, Result
+from grader.record.sheet import Sheet
+from grader.record.work import Files, Refused, Work
+from grader.report.results_json import Json, encode
+from grader.report.student_page import student_page
+from grader.sandbox.runner import Runner, SandboxFault
+from grader.solver.key import Key
+from grader.solver.sheet import make_sheet
+from grader.solver.variants import Solver
+from grader.spec.load import load_exercise
+
+_OUR_FAULT = "The grader failed here. This is not a mark, and not your fault."
+
+
+@dataclass(frozen=True)
+class Task:
+    """One student's files, and the exercises to mark in them."""
+
+    student: str
+    files: Files
+    adjustments: Mapping[str, Adjustment]
+    identity: Identity
+    members: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    attention: tuple[str, ...] = ()
+    # Why the files could not be read.
+    refusal: str = ""
+
+
+@dataclass(frozen=True)
+class Done:
+    # The result as results.json holds it.
+    entry: Json
+    prints: Prints
+    page: bytes
+
+
+@dataclass(frozen=True)
+class Job:
+    solvers: Mapping[str, Solver]
+    feedback: Feedback
+    # What student code must not read, wherever it lies.
+    private: tuple[Path, ...]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It travels as the exercises' files, which are loaded and solved again on arrival."""
+        stored = [
+            (str(s.exercise.path.name), dict(s.exercise.files), s.secret, list(s.ledger.values()))
+            for s in self.solvers.values()
+        ]
+        return _rebuilt, (stored, self.feedback, [str(path) for path in self.private])
+
+    def run(self, task: Task, runner: Runner) -> list[Done]:
+        """One for each exercise of the task, whatever goes wrong."""
+        try:
+            works = find_work(task.files, [s.exercise.wanted for s in self.solvers.values()])
+        except Refused as refusal:
+            task, works = replace(task, refusal=str(refusal)), {}
+        except Exception as error:
+            return self.failed(task, _cause(error))
+        done = []
+        for name in task.adjustments:
+            try:
+                done.append(self._mark(task, self.solvers[name], works.get(name, Work()), runner))
+            except Exception as error:
+                done.append(self._failed(task, self.solvers[name], _cause(error)))
+        return done
+
+    def failed(self, task: Task, cause: str) -> list[Done]:
+        return [self._failed(task, self.solvers[name], cause) for name in task.adjustments]
+
+    def _mark(self, task: Task, solver: Solver, work: Work, runner: Runner) -> Done:
+        exercise, student = solver.exercise, task.student
+        if work.used or work.answers or work.program:
+            marked = mark_work(
+                solver, student, work, task.files, runner, self.feedback, task.members
+            )
+            prints = prints_of(solver, marked.key, marked)
+            return self._done(task, marked.key, marked.result, prints)
+        problem = task.refusal or work.problem
+        result = replace(
+            unmarked(exercise, student, "unreadable" if problem else "missing", self.feedback),
+            problem=problem,
+            handed_in=bool(problem),
+            notes=work.notes,
+            attention=work.attention,
+            unused_files=work.unused,
+            provenance=provenance(exercise, task.files, work.unused),
+        )
+        # Someone who handed in nothing at all may still have lent their numbers.
+        key = solver.key_for(student) if problem or not task.files else solver.base
+        return self._done(task, key, result, prints_of(solver, key))
+
+    def _failed(self, task: Task, solver: Solver, cause: str) -> Done:
+        result = unmarked(solver.exercise, task.student, "error", self.feedback)
+        result = replace(
+            result,
+            questions=tuple(replace(each, message=_OUR_FAULT) for each in result.questions),
+            # The cause may quote a key, and students read the log of a run that gives hints.
+            attention=(cause if self.feedback == "full" else cause.partition(": ")[0],),
+            provenance=provenance(solver.exercise, task.files, task.files),
+        )
+        return self._done(task, solver.base, result, Prints(), solutions=False)
+
+    def _done(
+        self, task: Task, key: Key, result: Result, prints: Prints, solutions: bool = True
+    ) -> Done:
+        result = replace(
+            result,
+            identity=task.identity,
+            notes=(*task.notes, *result.notes),
+            attention=(*task.attention, *result.attention),
+        )
+        result = task.adjustments[result.exercise].apply(result)
+        solved = solutions and self.feedback == "full" and result.handed_in
+        page = student_page(_sheet(key, solved), result)
+        return Done(encode(result), prints, page.encode("utf-8", "replace"))
+
+
+@lru_cache(maxsize=64)
+def _sheet(key: Key, solutions: bool) -> Sheet:
+    return make_sheet(key, solutions=solutions)
+
+
+def _rebuilt(stored: list[Any], feedback: Feedback, private: list[str]) -> Job:
+    solvers = (Solver(load_exercise(Path(name), files), *rest) for name, files, *rest in stored)
+    return Job({s.exercise.id: s for s in solvers}, feedback, tuple(map(Path, private)))
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, SandboxFault):
+        return f"The sandbox failed, as {error}".replace(": ", "; ")
+    if isinstance(error, GraderError):
+        return f"The exercise could not be solved for this student: {error}"
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}: {error}"

@@ -1,0 +1,157 @@
+"""The main job, from exercises and submissions to a results folder."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.batch.cache import Cache
+from grader.batch.folder import ResultsFolder
+from grader.batch.grading import Grading
+from grader.batch.job import Job
+from grader.batch.prepare import check_secret, prepare
+from grader.batch.versions import grader_version, library_versions
+from grader.batch.workers import Pool, ThisProcess, Workers, usable_cores
+from grader.course.policy import read_policy
+from grader.errors import GraderError, InputError, RunFault
+from grader.intake.sources import find_sources
+from grader.record.result import Feedback
+from grader.record.run import Run
+from grader.record.work import Source
+from grader.report.class_page import class_page
+from grader.report.grades import grades_csv
+from grader.report.junit import junit_xml
+from grader.report.results_json import results_json
+from grader.sandbox.runner import Runner, SandboxFault
+from grader.solver.sheet import fill
+from grader.solver.variants import secret_from_environment
+from grader.spec.load import exercise_paths
+
+# With fewer students than this for each, a worker costs more to start than it saves.
+FEWEST_FOR_A_WORKER = 5
+
+Progress = Callable[[int], AbstractContextManager[Callable[[], None]]]
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `grader.grade`."""
+
+    exercises: Path
+    submissions: Path
+    out: Path
+    jobs: int | None
+    feedback: Feedback
+    roster: Path | None
+    policy: Path | None
+    overrides: Path | None
+    require_isolation: bool
+    scheduler: str | None
+
+
+def grade_class(request: Request, runner: Runner, progress: Progress | None) -> Run:
+    _check(request)
+    secret = secret_from_environment()
+    solvers = {path.stem: prepare(path, secret) for path in exercise_paths(request.exercises)}
+    for solver in solvers.values():
+        check_secret(solver)
+    job = Job(solvers, request.feedback, (request.exercises, request.submissions, request.out))
+    sources, notices = _sources(request, job)
+    points = {
+        name: {question.id: question.points for question in solver.exercise.questions.values()}
+        for name, solver in solvers.items()
+    }
+    policy = read_policy(request.policy, request.overrides, points, (s.student for s in sources))
+    notices += policy.notices
+    try:
+        with ExitStack() as stack:
+            workers, libraries = _workers(request, job, runner, len(sources), stack)
+            folder = stack.enter_context(ResultsFolder(request.out))
+            cache = stack.enter_context(closing(Cache(folder.own / "cache")))
+            setting = grader_version(), libraries, workers.unprotected
+            grading = Grading(job, sources, policy, folder, cache, setting)
+            folder.check_pages(grading.pages.values())
+            with progress(len(sources)) if progress else nullcontext(lambda: None) as advance:
+                results = grading.run(workers, advance)
+            workers.close()
+            stale, edited = folder.leftovers(set(grading.pages.values()))
+            notices += folder.notices
+            notices += [f"{page} is out of date. It was edited, so it is kept." for page in edited]
+            run = Run(
+                results,
+                {name: fill(s.base, s.exercise.title) for name, s in solvers.items()},
+                grading.pages,
+                request.feedback,
+                workers.unprotected,
+                tuple(notices),
+                tuple(grading.changes()),
+                grading.reused,
+            )
+            _stage_class_files(folder, run)
+            cache.compact()
+            folder.publish(grading.pages.values(), stale)
+            return run
+    except SandboxFault as fault:
+        raise RunFault(f"students' code cannot be run here: {fault}") from None
+    except OSError as error:
+        raise RunFault(
+            f"{request.out}: the results could not be written: {error.strerror or error}. "
+            "Mend that and run this again: it goes on from where it stopped."
+        ) from None
+
+
+def _check(request: Request) -> None:
+    if request.feedback not in ("full", "hints"):
+        raise GraderError(f"feedback is 'full' or 'hints', not {request.feedback!r}.")
+    if request.jobs is not None and request.jobs < 1:
+        raise GraderError("jobs must be at least 1.")
+    submissions, out = request.submissions.resolve(), request.out.resolve()
+    if submissions == out or submissions.is_relative_to(out / "feedback"):
+        raise InputError("holds the submissions, which are never changed. Give another --out.", out)
+
+
+def _sources(request: Request, job: Job) -> tuple[list[Source], list[str]]:
+    exercises = [solver.exercise for solver in job.solvers.values()]
+    ours = [request.out, request.exercises, request.roster, request.policy, request.overrides]
+    ours += [e.path.parent / name for e in exercises for name in e.files]
+    wanted = [exercise.wanted for exercise in exercises]
+    sources, notices = find_sources(request.submissions, wanted, [*filter(None, ours)])
+    if request.roster is None:
+        return sources, notices
+    from grader.course.roster import enrol, read_roster
+
+    sources, unmatched = enrol(sources, read_roster(request.roster))
+    return sources, notices + unmatched
+
+
+def _workers(
+    request: Request, job: Job, runner: Runner, students: int, stack: ExitStack
+) -> tuple[Workers, str]:
+    """Workers that are fit for the job, and what tells their libraries' versions apart."""
+    needs = {p: s.exercise for s in job.solvers.values() for p in s.exercise.packages}
+    workers: Workers
+    if request.scheduler:
+        from grader.batch.cluster import Cluster
+
+        runner.close()
+        workers = cluster = Cluster(job, request.scheduler)
+        absent, libraries = cluster.absent, library_versions() + cluster.libraries
+    else:
+        absent, libraries = {p for p in needs if not runner.installed(p)}, library_versions()
+        count = min(request.jobs or min(usable_cores(), students // FEWEST_FOR_A_WORKER), students)
+        workers = Pool(job, runner, count) if count > 1 else ThisProcess(job, runner)
+    stack.callback(workers.close)
+    if absent:
+        cause = f"needs the package '{min(absent)}', which is not installed where work is marked."
+        raise InputError(cause, needs[min(absent)].path)
+    if request.require_isolation and workers.unprotected:
+        missing = "; ".join(workers.unprotected)
+        raise GraderError(f"isolation is required, but on this machine {missing}.")
+    return workers, libraries
+
+
+def _stage_class_files(folder: ResultsFolder, run: Run) -> None:
+    folder.stage("index.html", [class_page(run).encode("utf-8", "replace")])
+    folder.stage("grades.csv", [grades_csv(run)])
+    folder.stage("junit.xml", [junit_xml(run)])
+    folder.stage("results.json", (piece.encode() for piece in results_json(run)))

@@ -1,0 +1,68 @@
+"""grader export."""
+
+import argparse
+from pathlib import Path
+
+from grader import api
+from grader.cli.printing import Commands, wrote
+
+VISIBILITIES = ("visible", "hidden", "after_due_date", "after_published")
+
+
+def add_commands(commands: Commands) -> None:
+    about = "make a file to upload to a course system"
+    export = commands.add_parser("export", help=about, description=f"{about.capitalize()}.")
+    kinds = export.add_subparsers(title="what to make", metavar="COMMAND", required=True)
+
+    def kind(name: str, about: str, out: str) -> argparse.ArgumentParser:
+        command = kinds.add_parser(name, help=about, description=about)
+        command.add_argument("--out", type=Path, required=True, metavar=out, help="where to write")
+        return command
+
+    about = "a gradebook from Canvas, Moodle, Blackboard or Brightspace, filled in"
+    gradebook = kind("gradebook", about, "FILE")
+    gradebook.set_defaults(run=_gradebook)
+    gradebook.add_argument("gradebook", type=Path, metavar="GRADEBOOK", help="as it was downloaded")
+    gradebook.add_argument("--column", metavar="NAME", help="the column to fill in")
+    feedback = kind("moodle-feedback", "the feedback pages, as a zip for Moodle", "ZIP")
+    feedback.set_defaults(run=_feedback)
+    for add in (gradebook.add_argument, feedback.add_argument):
+        add("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")
+        add("--exercise", metavar="ID", help="only this exercise")
+
+    gradescope = kind("gradescope", "an autograder for Gradescope", "ZIP")
+    gradescope.set_defaults(run=_gradescope)
+    add = gradescope.add_argument
+    add("exercises", type=Path, metavar="EXERCISES", help="an exercise, or a folder of them")
+    add("--feedback", choices=("full", "hints"), default="hints", help="default: hints")
+    add("--visibility", choices=VISIBILITIES, default="visible", help="default: visible")
+    add("--roster", type=Path, metavar="CSV", help="the class list that handouts were made from")
+    add("--policy", type=Path, metavar="YAML", help="due dates, late penalties and extensions")
+
+
+def _gradebook(options: argparse.Namespace) -> int:
+    notices = api.export_gradebook(
+        options.gradebook,
+        options.out,
+        options.results,
+        exercise=options.exercise,
+        column=options.column,
+    )
+    return wrote(options.out, notices)
+
+
+def _feedback(options: argparse.Namespace) -> int:
+    notices = api.export_feedback(options.out, options.results, exercise=options.exercise)
+    return wrote(options.out, notices)
+
+
+def _gradescope(options: argparse.Namespace) -> int:
+    notices = api.export_gradescope(
+        options.exercises,
+        options.out,
+        feedback=options.feedback,
+        visibility=options.visibility,
+        roster=options.roster,
+        policy=options.policy,
+    )
+    return wrote(options.out, notices)

@@ -1,0 +1,108 @@
+"""grader grade, and grader solve."""
+
+import argparse
+import re
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from fractions import Fraction
+from pathlib import Path
+
+from grader import api
+from grader.cli.printing import Commands, say, wrote
+
+
+def add_commands(commands: Commands) -> None:
+    about = "mark a class, and write feedback pages and grades"
+    grade = commands.add_parser("grade", help=about, description=f"{about.capitalize()}.")
+    grade.set_defaults(run=_grade)
+    add = grade.add_argument
+    add("exercises", type=Path, metavar="EXERCISES", help="an exercise, or a folder of them")
+    add("submissions", type=Path, metavar="SUBMISSIONS", help="a folder or a zip")
+    add("--out", type=Path, default=Path("results"), metavar="DIR", help="default: results")
+    add("--jobs", type=int, metavar="N", help="workers; by default, one for each usable core")
+    add(
+        "--feedback",
+        choices=("full", "hints"),
+        default="full",
+        help="full has keys and worked solutions; hints is safe before a deadline",
+    )
+    add("--fail-under", type=_percentage, metavar="PERCENT", help="exit 1 if any mark is lower")
+    add("--roster", type=Path, metavar="CSV", help="the class list")
+    add("--policy", type=Path, metavar="YAML", help="due dates, late penalties and extensions")
+    add("--overrides", type=Path, metavar="YAML", help="marks that a person gave")
+    add("--require-isolation", action="store_true", help="refuse to run code unconfined")
+    add("--scheduler", metavar="ADDRESS", help="mark on this Dask cluster")
+
+    about = "print an exercise's worked solution"
+    solve = commands.add_parser("solve", help=about, description=f"{about.capitalize()}.")
+    solve.set_defaults(run=_solve)
+    solve.add_argument("exercise", type=Path, metavar="EXERCISE")
+    solve.add_argument("--student", metavar="ID", help="with this student's numbers")
+    add = solve.add_mutually_exclusive_group().add_argument
+    add("--json", action="store_true", help="only the typed questions' keys, at full precision")
+    add("--html", type=Path, metavar="FILE", help="write a solution sheet")
+
+
+def _percentage(text: str) -> Fraction:
+    number = re.fullmatch(r" *([0-9]{1,3}(?:[.,][0-9]{0,20})?) *%? *", text)
+    if not number or (value := Fraction(number[1].replace(",", "."))) > 100:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a percentage from 0 to 100")
+    return value
+
+
+def _progress(total: int) -> AbstractContextManager[Callable[[], None]]:
+    from grader.report.terminal import progress
+
+    return progress(total)
+
+
+def _grade(options: argparse.Namespace) -> int:
+    run = api.grade(
+        options.exercises,
+        options.submissions,
+        options.out,
+        jobs=options.jobs,
+        feedback=options.feedback,
+        roster=options.roster,
+        policy=options.policy,
+        overrides=options.overrides,
+        require_isolation=options.require_isolation,
+        scheduler=options.scheduler,
+        progress=_progress,
+    )
+    from grader.report.github import announce
+    from grader.report.terminal import summary
+
+    say(summary(run, options.out))
+    announce(run, options.submissions, sys.stdout)
+    if run.errors:
+        return 3
+    under = run.under(options.fail_under) if options.fail_under else ()
+    if under:
+        from grader.report.words import listed
+
+        names = listed([f"{result.student} ({result.exercise})" for result in under])
+        say(f"Under {float(options.fail_under):g}%: {names}")
+    return 1 if under else 0
+
+
+def _solve(options: argparse.Namespace) -> int:
+    if options.json:
+        import json
+
+        keys = api.solve(options.exercise, options.student).items()
+        lines = (f"  {json.dumps(name)}: {json.dumps(key)}" for name, key in keys)
+        print("{", ",\n".join(lines), "}", sep="\n")
+        return 0
+    sheet = api.solution(options.exercise, options.student)
+    if options.html:
+        from grader.report.sheet_page import sheet_page
+
+        options.html.parent.mkdir(parents=True, exist_ok=True)
+        options.html.write_text(sheet_page(sheet), encoding="utf-8")
+        return wrote(options.html)
+    from grader.report.terminal import solution
+
+    say(solution(sheet))
+    return 0

@@ -1,0 +1,44 @@
+"""What every command shares: printing that leaves users' text as text, and usage errors."""
+
+import argparse
+import re
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
+
+from grader.errors import did_you_mean
+
+Commands: TypeAlias = "argparse._SubParsersAction[Parser]"
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # A shortened flag would stop working when a later release adds a similar one.
+        super().__init__(allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        if unknown := re.search(r"invalid choice: '(.*)' \(choose from (.*)\)", message):
+            message += "." + did_you_mean(unknown[1], re.findall(r"[\w-]+", unknown[2]))
+        self.print_help(sys.stderr) if message.endswith("COMMAND") else self.print_usage(sys.stderr)
+        complain(message)
+        sys.exit(2)
+
+
+def say(text: str) -> None:
+    from grader.report.inert import plain
+
+    print(plain(text))
+
+
+def complain(text: str) -> None:
+    from grader.report.inert import plain
+
+    print(plain(f"grader: {text}"), file=sys.stderr)
+
+
+def wrote(path: "Path", notices: Iterable[str] = ()) -> int:
+    say("\n".join([*(f"Note: {notice}" for notice in notices), f"Wrote {path}"]))
+    return 0

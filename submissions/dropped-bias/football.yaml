@@ -1,0 +1,14 @@
+# Leaves the bias out of the new player's score (1) and of predict_proba (2).
+# expected mark: 19
+mse1: 1734.25
+mse2: 151072.3175
+regression: model 1
+zero_one1: 0.5
+zero_one2: 0.5
+classification: tie
+log_loss1: 181.75
+log_loss2: 28.075
+logistic: model 2
+score: 702
+probability: 1.000
+prediction: Yes

@@ -1,0 +1,14 @@
+# The textbook formula gives NaN on the test with very large scores (1).
+# expected mark: 21
+mse1: 1734.25
+mse2: 151072.3175
+regression: model 1
+zero_one1: 0.5
+zero_one2: 0.5
+classification: tie
+log_loss1: 181.75
+log_loss2: 28.075
+logistic: model 2
+score: 372
+probability: 1.000
+prediction: Yes
