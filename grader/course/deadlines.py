@@ -141,9 +141,9 @@ def _read_deadline(
         for student, place in listed.items():
             until = settings.value(place, partial(_read_extension, due=due))
             settings.is_known(student, place, students, "student")
-            if until < due and "due" not in own.keys() - section.keys():
-                raise settings.fault(place, f"this extension ends before {show_time(due)}.")
             # A date that was granted for all exercises shortens none that is due later.
+            if until < due and not (section is common and "due" in own):
+                raise settings.fault(place, f"this extension ends before {show_time(due)}.")
             extensions[student] = max(until, due)
     return Deadline(due, penalty, period, cap, grace, cutoff, extensions)
 

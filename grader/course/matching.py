@@ -97,12 +97,12 @@ class Directory:
         for kind, value in identity.ids.items():
             found = self._find(kind, _fold(value))
             # Moodle numbers its groups as it does its participants.
-            yield [p for p in found if kind != "moodle" or _names_agree(p, identity)]
+            yield [p for p in found if kind != "moodle" or names_agree(p, identity)]
         for kind, value in identity.ids.items():
             if kind not in INTERNAL:
                 yield self._find("any", _fold(value))
             elif kind == "canvas":
-                yield [p for p in self._find("id", value) if _names_agree(p, identity)]
+                yield [p for p in self._find("id", value) if names_agree(p, identity)]
         if identity.system and identity.name:
             return
         for text in dict.fromkeys((label, rest)):
@@ -162,7 +162,7 @@ def _squash(text: str) -> str:
     return "".join(_words(text))
 
 
-def _names_agree(person: Person, identity: Identity) -> bool:
+def names_agree(person: Person, identity: Identity) -> bool:
     """False only where both have a name, and no word of the one is in the other."""
     words, other = _words(person.name), _squash(identity.name)
     # Moodle's anonymous worksheet gives "Participant 731" as the name.

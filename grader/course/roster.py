@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grader.course.columns import ALIAS_KINDS, ID_KINDS, Columns, bare, is_header, read_columns
-from grader.course.matching import Directory, Match, Person
+from grader.course.matching import Directory, Match, Person, names_agree
 from grader.errors import InputError
 from grader.files.tables import read_table
 from grader.files.text import read_bytes
@@ -130,6 +130,12 @@ def _enrolled(person: Person, own: list[tuple[Source, Match]] | None, doubts: li
     if team:
         submitted = submitted or next((p.submitted for p in team.people if p.submitted), None)
         notes += (Note(f"This is the work of the group {team.group}."),)
+    elif source.identity.system == "canvas" and not names_agree(person, source.identity):
+        # Canvas files a group's work under the id of one member.
+        attention += (
+            f"Canvas names this work '{source.identity.name}'. If that is a group, list its "
+            "members in a 'group' column of the roster, so that each gets the mark.",
+        )
     identity = Identity(
         person.name or ("" if team else source.identity.name),
         source.identity.system,

@@ -26,7 +26,7 @@ def read_zone(name: str) -> tzinfo:
 
     name = name.strip()
     clock = _CLOCK.fullmatch(f"0:00 {name.lower()}")
-    if clock and (offset := _offset(clock)):
+    if clock and int(clock["hours"] or 0) < 24 and (offset := _offset(clock)):
         return offset
     # Abbreviations are left out: EST is a zone with no summer time, which nobody means.
     known = {zone.casefold(): zone for zone in available_timezones() if "/" in zone}
@@ -53,6 +53,8 @@ def read_time(
     if named := _ZONE_NAME.search(text):
         zone, rest = read_zone(named[1]), text[: named.start()]
     rest = re.sub(r"\b(?:12 ?)?(?:noon|midday)\b", "12:00", rest.lower())
+    # git puts the year between the time and its offset.
+    rest = re.sub(r"(?<=:\d\d) (\d{4}) ([-+]\d{4})$", r" \2 \1", rest)
     clock = _CLOCK.search(rest)
     if clock:
         rest = f"{rest[: clock.start()]} {rest[clock.end() :]}"

@@ -1,0 +1,214 @@
+"""Whose work a folder holds, whether a person laid it out or a course system did."""
+
+from contextlib import suppress
+from datetime import datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from grader.errors import InputError
+from grader.intake.downloads import latest_attempts, recognise
+from grader.intake.entries import open_zip
+from grader.intake.sources import find_sources
+from grader.record.work import Refused, Wanted
+from tests.course.systems import lay_out, write, zipped
+
+WANTED = [Wanted("football", ("mse1", "mse2"), ("mse", "fit"))]
+CODE = b"def mse(X, y, w, b): ...\n"
+NEWER = CODE + b"# newer\n"
+TYPED = b"mse1: 1\nmse2: 2\n"
+WORK = {"football.py": CODE}
+
+
+@pytest.fixture(params=["folder", "zip"])
+def find(request, tmp_path):
+    """The sources by student, from a folder and from a zip alike."""
+
+    def run(files, name="download"):
+        files = files if isinstance(files, dict) else dict.fromkeys(files, CODE)
+        if request.param == "zip":
+            path = write(tmp_path / f"{name}.zip", zipped(files))
+        else:
+            path = lay_out(tmp_path / name, files)
+        sources, run.notices = find_sources(path, WANTED)
+        return {source.student: source for source in sources}
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("names", "students"),
+    [
+        (["0071/football.py", "71/football.py", "=José N/hw1.py"], ["0071", "71", "=José N"]),
+        (["ana/football.py"], ["ana"]),
+        (["wrap/week 3/ana/football.py", "wrap/week 3/bo/src/football.py"], ["ana", "bo"]),
+        (["ana_football.py", "bo_football.py"], ["ana", "bo"]),
+        (["ana.py", "bo.py"], ["ana", "bo"]),
+        (["ana/football.py", "bo/essay.pdf", "roster.csv"], ["ana", "bo"]),
+        (["football.py", "ana/football.py", "bo/football.py"], ["ana", "bo"]),
+        (["hw-submissions/hw-ana/hw.py", "hw-submissions/hw-bo/hw.py"], ["hw-ana", "hw-bo"]),
+        (["Jose\u0301/football.py", "bo/football.py"], ["José", "bo"]),
+    ],
+)
+def test_a_class(find, names, students):
+    assert list(find(names)) == students
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["football.py", "football.yaml"],
+        ["football.py", "football (2).py", "old/football.py"],
+        ["src/football.py", "tests/test_it.py", "data/a.csv"],
+        ["hw1.py", "league_2024_25_table.csv"],
+        [".git/HEAD", "linear/football.py"],
+    ],
+)
+def test_one_students_folder(find, names):
+    found = find(names, "ana")
+    assert list(found) == ["ana"]
+    assert sorted(found["ana"].read()) == sorted(n for n in names if not n.startswith("."))
+    assert "the work of one student" in find.notices[0]
+
+
+def test_a_students_parts_are_joined_and_strays_are_told(find):
+    found = find({"ana.zip": zipped(WORK), "ana.yaml": TYPED, "bo/hw.py": CODE, "notes.txt": b""})
+    assert found["ana"].read() == {"ana.yaml": TYPED, "football.py": CODE}
+    assert find.notices == ["No student's work, so not marked: notes.txt."]
+
+
+def test_a_bad_zip_costs_only_its_student(find):
+    found = find({"ana.zip": zipped(WORK), "bo.zip": b"PK", "cy.zip": zipped({"../a.py": b""})})
+    assert found["ana"].read() == WORK
+    for student, cause in (("bo", "damaged"), ("cy", "outside")):
+        with pytest.raises(Refused, match=cause):
+            found[student].read()
+
+
+def test_an_empty_folder_is_a_student_and_the_output_is_not(tmp_path):
+    lay_out(tmp_path, {"ana/football.py": CODE, "marked/football.py": CODE})
+    (tmp_path / "bo").mkdir()
+    sources, _ = find_sources(tmp_path, WANTED, skip=[tmp_path / "marked"])
+    assert {s.student: s.read() for s in sources} == {"ana": WORK, "bo": {}}
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("gone", "cannot be read"),
+        ("empty", "no submissions"),
+        ("a.zip", "damaged"),
+        ("a.7z", "Unp"),
+    ],
+)
+def test_nothing_to_grade(tmp_path, name, cause):
+    lay_out(tmp_path, {"empty/.DS_Store": "", "a.zip": "PK", "a.7z": ""})
+    with pytest.raises(InputError, match=cause):
+        find_sources(tmp_path / name, WANTED)
+
+
+@pytest.mark.parametrize(
+    ("name", "student", "ids"),
+    [
+        ("okaformina_4821_99310_football.py", "okaformina", {"canvas": "4821"}),
+        ("núñez_josé2_LATE_4821_99310_football-1.py", "núñez_josé2", {"canvas": "4821"}),
+        ("team_1_4821_99310_football.py", "team_1", {"canvas": "4821"}),
+        ("LATE_anon_x7Kq2_99310_football.py", "anon_x7Kq2", {"anonymous": "anon_x7Kq2"}),
+        ("Li Wei_731_assignsubmission_file_/football.py", "Li Wei", {"moodle": "731"}),
+        ("Li Wei_731_assignsubmission_file/football.py", "Li Wei", {"moodle": "731"}),
+        ("Li Wei_731_assignsubmission_file_football.py", "Li Wei", {"moodle": "731"}),
+        ("Participant_7_assignsubmission_file/football.py", "Participant_7", {"moodle": "7"}),
+        ("HW 1_lwei_attempt_2026-03-04-12-30-45_football.py", "lwei", {"username": "lwei"}),
+        ("55-88 - Li Wei - Mar 4, 2026 417 PM/football.py", "Li Wei", {"brightspace": "55"}),
+        ("55-88 - Li Wei - Mar 4, 2026 4_17 PM - football.py", "Li Wei", {"brightspace": "55"}),
+        (
+            "55-88 - Li Wei 20071 - 4 March, 2026 1117 AM/football.py",
+            "Li Wei",
+            {"brightspace": "55", "number": "20071"},
+        ),
+    ],
+)
+def test_a_course_systems_names(find, name, student, ids):
+    (source,) = find([name]).values()
+    assert (source.student, source.identity.ids, source.read()) == (student, ids, WORK)
+    assert bool(source.late) == ("LATE" in name)
+
+
+def test_namesakes_stay_apart(find):
+    found = find([f"Li Wei_{n}_assignsubmission_file/football.py" for n in (731, 732)])
+    assert list(found) == ["Li Wei_731", "Li Wei_732"]
+
+
+def test_of_canvass_copies_the_latest_is_marked(find):
+    (source,) = find(
+        {
+            "weili_48_999_football.py": CODE,
+            "weili_48_1000_football-1.py": NEWER,
+            "weili_48_1001_part-1.py": b"1",
+            "weili_48_1002_part-2.py": b"2",
+        }
+    ).values()
+    assert source.read() == {"football.py": NEWER, "part-1.py": b"1", "part-2.py": b"2"}
+
+
+def test_blackboards_latest_attempt_is_marked_whole(find):
+    first, last = (f"HW_1_li_wei_attempt_2026-03-0{day}-12-30-45" for day in (3, 4))
+    receipt = (
+        "Name: Li Wei (li_wei)\r\n\r\nFiles:\r\n"
+        f"\tOriginal filename: football.py\r\n\tFilename: {last}_f00.py\r\n"
+    )
+    (source,) = find(
+        {
+            f"{first}_football.py": CODE,
+            f"{first}_football.yaml": TYPED,
+            f"{last}_f00.py": NEWER,
+            f"{last}.txt": receipt,
+        }
+    ).values()
+    assert (source.student, source.identity.name) == ("li_wei", "Li Wei")
+    assert source.read() == {"football.py": NEWER}
+    assert source.submitted == datetime(2026, 3, 4, 12, 30, 45)
+    assert "Only an earlier attempt holds football.yaml" in source.attention[0]
+
+
+def test_brightspaces_attempts_are_ordered_by_time(find):
+    (source,) = find(
+        {
+            "55-88 - Li Wei - Mar 9, 2026 917 PM/football.py": CODE,
+            "55-88 - Li Wei - Mar 10, 2026 1205 AM/football.py": NEWER,
+            "index.html": b"",
+        }
+    ).values()
+    assert source.read() == {"football.py": NEWER}
+    assert source.submitted == datetime(2026, 3, 10, 0, 5)
+
+
+def test_attempts_that_cannot_be_ordered_are_flagged(find):
+    names = [f"55-88 - Li Wei - {day} mars 2026 1205/football.py" for day in (9, 10)]
+    (source,) = find(names).values()
+    assert "the latest is not known" in source.attention[0]
+
+
+PIECES = [
+    *("_", " - ", "-", "7", "4821", "Li", "é", "LATE_", "anon_", ".py", ".txt", "/", "55-88"),
+    *("_assignsubmission_file", "_attempt_2026-03-04-12-30-45", "Mar 4, 2026 417 PM", "text.html"),
+]
+NAMES = st.sets(st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join), max_size=5)
+
+
+@given(NAMES)
+def test_any_names_give_named_sources(names):
+    entries = open_zip("d.zip", zipped(dict.fromkeys(names, b""))).children()
+    for source in latest_attempts(recognise(entries), ["football"]):
+        assert source.student
+        with suppress(Refused):
+            source.read()
+
+
+@given(NAMES)
+def test_any_zip_gives_distinct_students_or_a_named_error(tmp_path_factory, names):
+    path = write(tmp_path_factory.getbasetemp() / "any.zip", zipped(dict.fromkeys(names, CODE)))
+    with suppress(InputError):
+        students = [source.student for source in find_sources(path, WANTED)[0]]
+        assert all(students) and len(set(students)) == len(students)
