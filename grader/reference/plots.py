@@ -9,6 +9,7 @@ from grader.reference.steps import Plot, Series
 
 MOST_POINTS = 60
 CURVE_POINTS = 41
+MOST_STRETCH = 4
 
 
 def thinned(count: int) -> slice:
@@ -76,7 +77,10 @@ def boundary_plot(X: Array, y: Array, w: Array, b: float = 0.0) -> Iterator[Plot
     if len(ends) > 1:
         series.append(Series("line", "boundary", *np.array([min(ends), max(ends)]).T))
     labels = ("x", "class") if len(features) == 1 else ("first feature", "second feature")
-    yield Plot("The two classes and the decision boundary", *labels, series)
+    # Distances from the boundary look true at one scale, unless that would flatten the picture.
+    spans = np.ptp(points, axis=0)
+    to_scale = len(features) == 2 and bool(spans.max() <= MOST_STRETCH * spans.min())
+    yield Plot("The two classes and the decision boundary", *labels, series, to_scale)
 
 
 def _crossings(points: Array, normal: Array, offset: float) -> list[tuple[float, float]]:

@@ -162,4 +162,5 @@ def test_wording(mistake):
     assert mistake.title[0].islower()
     assert not mistake.title.endswith(".")
     way_to_the_key = r"\d|\{|\b(hal[fv]|twice|doubled?\b|divide|root|minus|negat(e|ed)\b|opposite)"
-    assert not re.search(way_to_the_key, mistake.hint.replace("add up to 1", ""), re.IGNORECASE)
+    hint = re.sub("add up to 1|0-1 loss", "", mistake.hint)
+    assert not re.search(way_to_the_key, hint, re.IGNORECASE)

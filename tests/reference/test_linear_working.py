@@ -108,3 +108,9 @@ def test_scores_are_drawn_on_the_sigmoid():
 def test_the_loss_curve():
     drawn = series_of(working("gradient_descent", [[1]], [4], [0], 0.25, 2))
     assert drawn["loss"].tolist() == [[0, 16], [1, 4], [2, 1]]
+
+
+@pytest.mark.parametrize(("stretch", "to_scale"), [(1, True), (100, False)])
+def test_a_boundary_is_drawn_to_scale_where_the_features_have_like_ranges(stretch, to_scale):
+    steps = working("separates", [[0, 0], [4 * stretch, 1], [3, 5]], [0, 1, 1], [1, 2], -4)
+    assert [step.to_scale for step in steps if isinstance(step, Plot)] == [to_scale]

@@ -1,0 +1,10 @@
+import numpy as np
+
+
+def log_likelihood(y, predicted, sigma):
+    constant = -len(y) / 2 * np.log(2 * np.pi * sigma)
+    return constant - np.sum((y - predicted) ** 2) / (2 * sigma)
+
+
+def noise_sigma(y, predicted):
+    return np.mean((y - predicted) ** 2)
