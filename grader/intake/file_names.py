@@ -70,7 +70,9 @@ def namings(path: str, wanted: Sequence[Wanted]) -> dict[str, Naming]:
         exact = [stem] if stem in exact else exact
         return found | dict.fromkeys(exact, Naming.EXACT)
     for part, naming in [(stem, Naming.PART), *((f, Naming.FOLDER) for f in reversed(folders))]:
-        words = [canonical_id(word) for word in _WORD.findall(part)[:40]]
+        if not any(each in canonical_id(part) for each in ids.values()):
+            continue
+        words = [canonical_id(word) for word in _WORD.findall(part)[:24]]
         runs = {"".join(words[a:b]) for b in range(len(words) + 1) for a in range(b)}
         named = runs.intersection(ids.values())
         if named := {one for one in named if not any(one in other for other in named - {one})}:

@@ -91,42 +91,49 @@ class _Search:
         paths, _ = self.survey.meant_for(self.wanted, evidence)
         choice = self._choose(list(self._script_candidates([scripts[path] for path in paths])))
         to_run: dict[str, Script] = {}
-        withheld = []
+        withheld, computed = [], []
         for asked, source in choice.source.items():
             holders = [scripts[each.path] for each in choice.disputed.get(asked, [source])]
-            if name := asked.removesuffix("()") if asked.endswith("()") else "":
-                withheld += [name] * (len(holders) > 1)
+            name = asked.removesuffix("()")
+            if name != asked and len(holders) > 1:
+                withheld.append(name)
+            elif name != asked:
+                to_run[name] = holders[0]
             elif literals := self._literals(asked, holders):
                 self.answers[asked] = literals
                 self.used += [holder.path for holder in holders]
-                continue
-            if len(holders) == 1:
-                name = name or self.survey.variables(holders[0], self.wanted)[asked]
-                to_run[name] = holders[0]
+            elif len(holders) == 1:
+                computed.append(self.survey.variables(holders[0], self.wanted)[asked])
+                to_run[computed[-1]] = holders[0]
         if choice.disputed:
             self.problems.append(f"{choice.dispute()} Neither version was chosen: hand in one.")
             self.attention.append(f"{choice.dispute()} Remove one, and grade again.")
         main = self._main(choice, to_run)
         if main is None:
             return
-        elsewhere = {name: script for name, script in to_run.items() if script is not main}
-        program, used = assemble(main, elsewhere, withheld, library)
-        variables = {name: where for name, where in program.variables.items() if name in to_run}
-        self.program = replace(program, variables=variables)
+        program, used = assemble(main, to_run, withheld, library)
+        # `mse1 = 37.5%` is not Python, but it was read.
+        read = {answer.where for given in self.answers.values() for answer in given}
+        self.program = replace(
+            program,
+            variables={n: at for n, at in program.variables.items() if n in computed},
+            notes=tuple(note for note in program.notes if note.where not in read),
+        )
         self.used += used
 
     def work(self, unused: list[str]) -> Work:
-        problems = list(dict.fromkeys([*self.problems, *self._unread(unused)]))
-        if more := problems[_MOST_TOLD:]:
-            problems[_MOST_TOLD:] = [f"{len(more):,} more files could not be read."]
+        unread = list(self._unread(unused))
+        if more := unread[_MOST_TOLD:]:
+            unread[_MOST_TOLD:] = [f"{len(more):,} more files could not be read."]
         return Work(
             self.answers,
             self.program,
             tuple(dict.fromkeys(self.used)),
             tuple(unused),
-            " ".join(problems),
+            " ".join([*self.problems, *unread]),
             tuple(self.notes),
-            tuple(self.attention),
+            # A mark that rests on only part of the work does not look like a failure.
+            (*self.attention, *(unread if self.found else ())),
         )
 
     def _choose(self, candidates: list[Candidate]) -> Choice:
@@ -166,14 +173,18 @@ class _Search:
             }
             for script in scripts
         }
-        # What a file defines itself hides the same name in a helper that it imports.
-        for script in scripts if len(scripts) > 1 else ():
-            for helper in held.keys() & self.survey.library.helpers(script).values():
-                if self._naming(helper.path) <= self._naming(script.path):
-                    held[helper] = {k: v for k, v in held[helper].items() if k not in held[script]}
+        library = self.survey.library
+        naming = {script: self._naming(script.path) for script in scripts}
+        for script in self.survey.scripts.values():
+            for helper in library.helpers(script).values():
+                if helper in held and self._naming(helper.path) <= self._naming(script.path):
+                    # A helper has its importer's claim, but for what that defines itself.
+                    naming[helper] = max(naming[helper], self._naming(script.path))
+                    hidden = held.get(script, {})
+                    held[helper] = {k: v for k, v in held[helper].items() if k not in hidden}
         for script, names in held.items():
-            versions = cache(partial(_versions, script, names))
-            yield Candidate(script.path, self._naming(script.path), tuple(names), versions)
+            versions = cache(partial(_versions, script, names, library.helpers(script)))
+            yield Candidate(script.path, naming[script], tuple(names), versions)
 
     def _literals(self, question: str, holders: list[Script]) -> tuple[Answer, ...]:
         given = [s.variables[self.survey.variables(s, self.wanted)[question]] for s in holders]
@@ -230,8 +241,10 @@ class _Search:
                 yield f"{path} is {what}, which cannot be marked."
 
 
-def _versions(script: Script, names: Mapping[str, str]) -> dict[str, Hashable]:
-    prints = fingerprints(script, list(names.values()))
+def _versions(
+    script: Script, names: Mapping[str, str], helpers: Mapping[str, Script]
+) -> dict[str, Hashable]:
+    prints = fingerprints(script, list(names.values()), helpers)
     literals = {name: variable.text for name, variable in script.variables.items()}
     return {
         asked: (not asked.endswith("()") and literals[name]) or prints[name]
@@ -255,7 +268,4 @@ def _is_given(survey: Survey, path: str) -> bool:
     sheets = [each[path] for each in survey.sheets.values() if path in each]
     if any(sheet.named for sheet in sheets):
         return not any(sheet.answers for sheet in sheets)
-    name = posixpath.basename(path).encode(errors="replace")
-    return path.endswith(".csv") and any(
-        name in data for other, data in survey.files.items() if survey.kinds[other] == "handout"
-    )
+    return posixpath.basename(path) in survey.given_data

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, cached_property, lru_cache
 
 from grader.errors import InputError
 from grader.intake.answers import AnswerFile, read_answers
@@ -13,34 +13,35 @@ from grader.intake.question_ids import QuestionIds
 from grader.record.work import Files, Wanted
 
 MAX_ANSWER_FILES = 200
+MAX_ANSWER_BYTES = 4 * 2**20
 _LOOKS_LIKE_CODE = re.compile(rb'^def \w+\(.*:|\A\s*\{\s*"(?:cells|nbformat)"', re.MULTILINE)
 _SNIFFED = 100_000
 
-question_ids = lru_cache(maxsize=256)(QuestionIds)
+_question_ids = lru_cache(maxsize=256)(QuestionIds)
 
 
 class Survey:
     def __init__(self, files: Files, wanted: Sequence[Wanted]) -> None:
         self.files = files
         self.wanted = wanted
-        self.library = Library(files)
         self.naming = {path: namings(path, wanted) for path in files}
         self.kinds = {path: self._kind(path) for path in files}
-        # The likeliest are read first, so that a limit on effort falls on the others.
-        paths = sorted(
-            files, key=lambda p: (-max(self.naming[p].values(), default=0), p.count("/"), p)
-        )
-        code = [path for path in paths if self.kinds[path] in ("code", "text")]
-        read = (self.library.script(p) for p in code if self._may_be_code(p))
-        self.scripts = {script.path: script for script in read if script}
-        self.faults = self.library.faults
+        # The likeliest are read first, so that a limit falls on the others.
+        paths = sorted(files, key=self._likelihood)
+        self.library = Library(files, filter(self._is_code, paths))
+        self.scripts = self.library.scripts
+        self.faults = dict(self.library.faults)
         self.sheets: dict[str, dict[str, AnswerFile]] = {each.exercise: {} for each in wanted}
-        for count, path in enumerate(p for p in paths if self.kinds[p] in ("answers", "text")):
-            if count < MAX_ANSWER_FILES:
-                self._read_answers(path)
-            else:
-                cause = f"is past the limit of {MAX_ANSWER_FILES} files that could hold answers."
-                self.faults[path] = InputError(cause, path)
+        self._variables: dict[tuple[Script, str], dict[str, str]] = {}
+        if any(each.typed for each in wanted):
+            self._read_sheets([path for path in paths if self.kinds[path] in ("answers", "text")])
+
+    @cached_property
+    def given_data(self) -> set[str]:
+        """The names of the tables that a handout's pages mention."""
+        pages = [path for path in self.files if self.kinds[path] == "handout"][:MAX_ANSWER_FILES]
+        words = (re.findall(rb"\w[\w.-]*\w", self.files[path][:_SNIFFED]) for path in pages)
+        return {word.decode() for page in words for word in page if word.endswith(b".csv")}
 
     def names_exercise(self, path: str, wanted: Wanted) -> Naming:
         return self.naming[path][wanted.exercise]
@@ -50,18 +51,23 @@ class Survey:
 
     def variables(self, script: Script, wanted: Wanted) -> dict[str, str]:
         """The variable that answers each typed question. Its exact id beats another spelling."""
-        ids = question_ids(wanted)
-        found = {
-            question: name
-            for name in script.variables
-            if (question := ids.find(name))
-            and (name == question or name not in (*script.definitions, *wanted.functions))
-        }
-        return found | {name: name for name in wanted.typed if name in script.variables}
+        if (script, wanted.exercise) not in self._variables:
+            ids = _question_ids(wanted)
+            functions = {*script.definitions, *wanted.functions}
+            loose = {q: n for n in script.variables if n not in functions and (q := ids.find(n))}
+            exact = {name: name for name in wanted.typed if name in script.variables}
+            self._variables[script, wanted.exercise] = loose | exact
+        return self._variables[script, wanted.exercise]
 
     def written(self, script: Script, wanted: Wanted) -> list[str]:
+        """The functions that a script gives. Only one named for the exercise may use an alias."""
         defined = script.definitions
-        return [name for name in wanted.functions if name in defined and not defined[name].is_stub]
+        return [
+            name
+            for name in wanted.functions
+            if (name in defined and not defined[name].is_stub)
+            or (self.names_exercise(script.path, wanted) and name in script.aliases)
+        ]
 
     def meant_for(
         self, wanted: Wanted, evidence: Mapping[str, Mapping[str, frozenset[Hashable]]]
@@ -71,19 +77,28 @@ class Survey:
         `evidence` is what each exercise finds in each file. Exercises may share ids, so a file
         belongs to another that accounts for all of it, and that it names or fits better.
         """
+
+        @cache
+        def has_own_file(each: Wanted) -> bool:
+            return any(self.names_exercise(path, each) for path in evidence[each.exercise])
+
+        def claim(path: str, each: Wanted) -> int:
+            return self.names_exercise(path, each) or -has_own_file(each)
+
         paths, shared = [], {}
         for path, found in evidence[wanted.exercise].items():
             own = self.names_exercise(path, wanted)
+            whole = bool(wanted.functions) and found.issuperset(wanted.functions)
             rivals = [
                 other
                 for other in self.wanted
                 if other is not wanted
                 and found <= evidence[other.exercise].get(path, frozenset())
-                and self._claim(path, other, evidence) >= self._claim(path, wanted, evidence)
+                and claim(path, other) >= claim(path, wanted)
             ]
             if any(
-                self._claim(path, other, evidence) > self._claim(path, wanted, evidence)
-                or (not own and found < evidence[other.exercise][path])
+                claim(path, other) > claim(path, wanted)
+                or (not (own or whole) and found < evidence[other.exercise][path])
                 for other in rivals
             ):
                 continue
@@ -92,31 +107,35 @@ class Survey:
                 shared[path] = [other.exercise for other in rivals]
         return paths, shared
 
-    def _claim(
-        self, path: str, wanted: Wanted, evidence: Mapping[str, Mapping[str, object]]
-    ) -> int:
-        """An exercise that has a file of its own has less claim on one that names none."""
-        has_own = any(self.names_exercise(other, wanted) for other in evidence[wanted.exercise])
-        return self.names_exercise(path, wanted) or -has_own
-
     def _kind(self, path: str) -> Kind:
         exact = Naming.EXACT in self.naming[path].values()
         return "handout" if exact and _is_sheet(path, self.files[path]) else kind_of(path)
 
-    def _may_be_code(self, path: str) -> bool:
-        if self.kinds[path] == "code":
-            return True
-        return bool(_LOOKS_LIKE_CODE.search(self.files[path][:_SNIFFED].replace(b"\0", b"")))
+    def _likelihood(self, path: str) -> tuple[bool, int, int, int, str]:
+        naming = max(self.naming[path].values(), default=Naming.NONE)
+        plain = naming >= Naming.PART or "answer" in path.lower()
+        return not plain, -naming, path.count("/"), len(self.files[path]), path
 
-    def _read_answers(self, path: str) -> None:
-        for wanted in self.wanted:
-            if wanted.typed and path not in self.faults:
-                try:
-                    sheet = read_answers(path, self.files[path], wanted, self.wanted)
-                except InputError as error:
-                    self.faults[path] = error
-                else:
-                    self.sheets[wanted.exercise][path] = sheet
+    def _is_code(self, path: str) -> bool:
+        if self.kinds[path] != "text":
+            return self.kinds[path] == "code"
+        start = self.files[path][:_SNIFFED].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")
+        return bool(_LOOKS_LIKE_CODE.search(start))
+
+    def _read_sheets(self, paths: list[str]) -> None:
+        room = MAX_ANSWER_BYTES
+        for count, path in enumerate(paths):
+            try:
+                if count >= MAX_ANSWER_FILES or room <= 0:
+                    limit = f"{MAX_ANSWER_FILES} files and {MAX_ANSWER_BYTES >> 20} MB"
+                    raise InputError(f"is past the limit of {limit} searched for answers.", path)
+                room -= min(len(self.files[path]), MAX_ANSWER_BYTES // 4)
+                for wanted in self.wanted:
+                    if wanted.typed:
+                        sheet = read_answers(path, self.files[path], wanted, self.wanted)
+                        self.sheets[wanted.exercise][path] = sheet
+            except InputError as error:
+                self.faults.setdefault(path, error)
 
 
 def _is_sheet(path: str, data: bytes) -> bool:

@@ -48,6 +48,14 @@ def assigned(node: ast.AST) -> list[str]:
     return [target.id for target in targets(node) if isinstance(target, ast.Name)]
 
 
+def bound(statement: ast.AST) -> set[str]:
+    """The variables and functions that a top-level statement may set."""
+    names = (
+        [node.name] if isinstance(node, Function) else assigned(node) for node in flatten(statement)
+    )
+    return set().union(*names)
+
+
 def is_stub(node: ast.AST) -> bool:
     """Whether this is a function that still holds only a docstring and a placeholder."""
     return isinstance(node, Function) and all(map(_is_placeholder, node.body))

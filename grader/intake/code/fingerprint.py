@@ -2,21 +2,28 @@
 
 import ast
 import re
+from collections.abc import Mapping
 
 from grader.intake.code.bindings import Function, assigned, flatten
 from grader.intake.code.script import Script
 from grader.intake.code.statements import Statement
 
 
-def fingerprints(script: Script, names: list[str]) -> dict[str, frozenset[str]]:
+def fingerprints(
+    script: Script, names: list[str], helpers: Mapping[str, Script]
+) -> dict[str, frozenset[str]]:
     """For each name, its code and all that this draws on, without layout and comments."""
     binders: dict[str, list[ast.AST | str]] = {}
+    own_modules = {name.partition(".")[0] for name in helpers}
+    own_code = hash(frozenset(helper.text for helper in helpers.values()))
     for part in script.parts:
         for node in flatten(part.node) if isinstance(part, Statement) else ():
             if isinstance(node, ast.Import | ast.ImportFrom):
                 for alias in node.names:
                     name = alias.asname or alias.name.partition(".")[0]
-                    binders[name] = [f"{getattr(node, 'module', '')} {alias.name}"]
+                    dotted = f"{getattr(node, 'module', None) or ''}.{alias.name}".lstrip(".")
+                    is_own = dotted.partition(".")[0] in own_modules
+                    binders.setdefault(name, []).append(f"{dotted} {own_code if is_own else ''}")
             for name in [node.name] if isinstance(node, ast.ClassDef) else assigned(node):
                 binders.setdefault(name, []).append(node)
     for name, definition in script.definitions.items():
@@ -24,7 +31,7 @@ def fingerprints(script: Script, names: list[str]) -> dict[str, frozenset[str]]:
     described = {}
     found = {}
     for name in names:
-        seen, waiting, texts = {name}, [name], set()
+        seen, waiting, texts = {name, "*"}, [name, "*"], set()
         while waiting:
             for binder in binders.get(waiting.pop(), ()):
                 if binder not in described:
@@ -44,7 +51,10 @@ def _describe(binder: ast.AST | str) -> tuple[str, set[str]]:
     words = []
     reads: set[str] = set()
     own: set[str] = set()
-    for node in ast.walk(binder):  # which, unlike ast.dump, has no limit on depth
+    waiting = [binder]
+    while waiting:  # ast.dump would recurse, and fail on a long sum
+        node = waiting.pop()
+        waiting += [child for child in ast.iter_child_nodes(node) if not _is_docstring(child)]
         if isinstance(node, ast.Name):
             (reads if isinstance(node.ctx, ast.Load) else own).add(node.id)
         elif isinstance(node, ast.arg):
@@ -54,9 +64,15 @@ def _describe(binder: ast.AST | str) -> tuple[str, set[str]]:
     return " ".join(words), reads - own if isinstance(binder, Function) else reads
 
 
+def _is_docstring(node: object) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
 def _spell(value: object) -> str:
     if isinstance(value, list):
-        return str([item if isinstance(item, str) else "" for item in value])
+        return str(
+            [item if isinstance(item, str) else "" for item in value if not _is_docstring(item)]
+        )
     if isinstance(value, int):
         return hex(value)  # a very long number has no decimal spelling
     return "." if isinstance(value, ast.AST) else repr(value)

@@ -2,7 +2,6 @@
 
 import ast
 import builtins
-import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,6 +9,7 @@ from functools import lru_cache
 
 from grader.intake.code import scopes
 from grader.intake.code.bindings import Function
+from grader.intake.code.library import PACKAGES, package_of
 from grader.intake.code.scopes import Binding, Module, Scope
 from grader.intake.code.statements import parse
 from grader.record.program import Program
@@ -17,8 +17,8 @@ from grader.record.result import Code
 
 _USUAL_ALIASES = {"np": "numpy", "pd": "pandas", "sp": "scipy", "plt": "matplotlib.pyplot"}
 _IMPORTERS = {"builtins.__import__", "importlib.import_module"}
-_PACKAGES = {*sys.stdlib_module_names, "numpy", "scipy", "pandas", "sklearn", "matplotlib"}
-_LONGEST_CHAIN = 40
+_LONGEST_CHAIN = 100
+_MOST_MEANINGS = 20
 
 
 def forbidden_use(program: Program, function: str, rules: Sequence[str]) -> tuple[str, Code] | None:
@@ -39,7 +39,7 @@ def _covers(rule: str, dotted: str) -> bool:
     root, dot, rest = rule.partition(".")
     root = _USUAL_ALIASES.get(root) or (f"builtins.{root}" if hasattr(builtins, root) else root)
     wanted, used = f".{root}{dot}{rest}.", f".{_public(dotted)}."
-    if root.partition(".")[0] in _PACKAGES:
+    if root.partition(".")[0] in PACKAGES:
         return used.startswith(wanted)
     return wanted in used and not dotted.startswith(".")
 
@@ -48,7 +48,7 @@ def _public(dotted: str) -> str:
     """`numpy.linalg._linalg.lstsq` and `numpy.linalg.linalg.lstsq` are `numpy.linalg.lstsq`."""
     parts = dotted.split(".")
     inner = [p for n, p in enumerate(parts[1:-1]) if not p.startswith("_") and p != parts[n]]
-    return ".".join([parts[0], *inner, parts[-1]]) if inner or parts[1:] else dotted
+    return ".".join([parts[0], *inner, parts[-1]]) if parts[1:] else dotted
 
 
 def _line(statement: Code, node: ast.AST) -> Code:
@@ -62,8 +62,8 @@ def _line(statement: Code, node: ast.AST) -> Code:
 def _modules(sources: tuple[tuple[str, tuple[Code, ...]], ...]) -> dict[str, Module]:
     modules = {}
     for name, statements in sources:
-        is_package = any(code.where.file.endswith("__init__.py") for code in statements[:1])
-        module = modules[name] = Module(name if is_package else name.rpartition(".")[0])
+        file = statements[0].where.file if statements else ""
+        module = modules[name] = Module(package_of(name, file))
         for position, code in enumerate(statements):
             try:
                 nodes = parse(code.source)
@@ -84,17 +84,16 @@ class _Reach:
         # A method is reached only once something names it.
         self._attributes: set[str] = set()
         self._methods: dict[str, list[tuple[ast.AST, Scope]]] = {}
+        self._starred: dict[tuple[str, str], set[str] | None] = {}
         self._meanings: dict[Binding, set[str]] = {}
 
     def uses(self, function: str) -> Iterator[tuple[str, ast.AST, Scope]]:
         """Each dotted name from a library that is used, with its place."""
         main = self._modules[""]
-        for binding in scopes.global_bindings(function, main, None) or main.names.get("*", []):
-            starred = binding in main.names.get("*", ())
-            own = self._member(str(binding.value), function, 0) if starred else None
-            for dotted in self._meaning(binding, 0) if own is None else own:
-                if not starred or binding.value in self._modules:
-                    yield dotted, binding.node, binding.scope
+        for binding in scopes.global_bindings(function, main, None):
+            for dotted in sorted(self._meaning(binding, 0)):
+                yield dotted, binding.node, binding.scope
+        self._global(function, main, None, 0, [])  # which finds one that `import *` brought
         while self._waiting:
             stack = [self._waiting.popleft()]
             while stack:
@@ -165,18 +164,23 @@ class _Reach:
         self, name: str, module: Module, position: int | None, depth: int, local: list[Binding]
     ) -> set[str] | None:
         """None where the module does not bind the name."""
+        if depth > _LONGEST_CHAIN:
+            return None
         if bindings := local or scopes.global_bindings(name, module, position):
-            return {dotted for binding in bindings for dotted in self._meaning(binding, depth)}
+            found = {dotted for binding in bindings for dotted in self._meaning(binding, depth)}
+            return set(sorted(found, key=lambda dotted: (len(dotted), dotted))[:_MOST_MEANINGS])
         stars = [str(each.value) for each in scopes.global_bindings("*", module, position)]
+        stars += ["numpy", "numpy.linalg", "numpy.random"] * ("pylab" in stars)
         unknown = set()
         for star in reversed(stars):
             if star in self._modules:
-                # A cycle of such imports is cut at the second turn.
-                step = depth + _LONGEST_CHAIN // 4
-                if step <= _LONGEST_CHAIN:
-                    found = self._global(name, self._modules[star], None, step, [])
-                    if found is not None:
-                        return found
+                if (star, name) not in self._starred:
+                    self._starred[star, name] = None  # modules may import each other
+                    self._starred[star, name] = self._global(
+                        name, self._modules[star], None, depth + 1, []
+                    )
+                if self._starred[star, name] is not None:
+                    return self._starred[star, name]
             elif (exported := _exports(star)) is None:
                 unknown.add(f"{star}.{name}")
             elif name in exported:
@@ -195,8 +199,7 @@ class _Reach:
         found = self._meanings[binding] = set()
         if isinstance(binding.value, str):
             owner, _, name = binding.value.rpartition(".")
-            deep = depth > _LONGEST_CHAIN
-            found |= self._member(owner, name, depth + 1) if owner and not deep else {binding.value}
+            found |= self._member(owner, name, depth + 1) if owner else {name}
         elif binding.value is not None:
             if binding.value not in self._seen and binding.scope.parent is None:
                 self._seen.add(binding.value)

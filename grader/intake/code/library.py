@@ -2,79 +2,85 @@
 
 import ast
 import posixpath
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from grader.errors import InputError
-from grader.intake.code.limits import Effort
+from grader.intake.code.limits import MAX_CODE_FILES, Effort
 from grader.intake.code.script import Script, read_script
 from grader.record.work import Files
 
-_LIBRARIES = {*sys.stdlib_module_names, "numpy", "scipy", "pandas", "matplotlib", "sklearn"}
+PACKAGES = {*sys.stdlib_module_names, "numpy", "scipy", "pandas", "matplotlib", "sklearn"}
+# What a browser or a course system adds to a name: `utils (1).py`, `utils-2.py.txt`.
+_AFTER_THE_NAME = re.compile(r"(?: ?\(\d+\)|-\d+| copy)?\.[^/]*$")
 
 
 class Library:
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Files, code: Iterable[str]) -> None:
+        """`code` holds the paths of the code files. A limit falls on those that come last."""
         self.files = files
+        self.scripts: dict[str, Script] = {}
         self.faults: dict[str, InputError] = {}
-        self._effort = Effort()
-        self._scripts: dict[str, Script] = {}
         self._helpers: dict[Script, dict[str, Script]] = {}
+        self._imported: dict[tuple[Script, str], frozenset[str]] = {}
         self._by_last_name: dict[str, list[str]] = {}
-        for path in sorted(files, key=lambda path: (path.count("/"), path)):
-            if path.endswith(".py"):
-                name = posixpath.basename(path.removesuffix(".py").removesuffix("/__init__"))
-                self._by_last_name.setdefault(name, []).append(path)
-
-    def script(self, path: str) -> Script | None:
-        """None where the file cannot be read, with the cause in `faults`."""
-        if path not in self._scripts and path not in self.faults:
+        effort = Effort()
+        for count, path in enumerate(code):
             try:
-                self._scripts[path] = read_script(path, self.files[path], self._effort)
+                if count >= MAX_CODE_FILES:
+                    raise InputError(f"is past the limit of {MAX_CODE_FILES} code files.", path)
+                self.scripts[path] = read_script(path, files[path], effort)
             except InputError as error:
                 self.faults[path] = error
-        return self._scripts.get(path)
+            else:
+                self._by_last_name.setdefault(posixpath.basename(_stem(path)), []).append(path)
+                for written in self.scripts[path].written:
+                    self._by_last_name.setdefault(posixpath.basename(_stem(written)), [])
 
     def helpers(self, main: Script) -> dict[str, Script]:
         """The student's modules that a script imports, directly or not, by dotted name."""
         if main not in self._helpers:
             found = self._helpers[main] = {}
-            waiting = [("", main)]
+            tried: set[str] = set()
+            waiting = [(main, "")]
             while waiting:
-                importer, script = waiting.pop()
-                for name in imported_names(script, importer):
-                    if name not in found and (helper := self._module(name, main)):
+                for name in sorted(self._imports(*waiting.pop()) - tried):
+                    tried.add(name)
+                    if helper := self._module(name, main):
                         found[name] = helper
-                        waiting.append((name, helper))
+                        waiting.append((helper, name))
         return self._helpers[main]
 
+    def _imports(self, script: Script, own_name: str) -> frozenset[str]:
+        package = package_of(own_name, script.path)
+        if (script, package) not in self._imported:
+            self._imported[script, package] = frozenset(
+                name
+                for name in _imported_names(script, package)
+                if name.rpartition(".")[2].casefold() in self._by_last_name
+            )
+        return self._imported[script, package]
+
     def _module(self, name: str, main: Script) -> Script | None:
-        """The file beside the main one, or else the only one of that name."""
-        stem = name.replace(".", "/")
-        endings = (f"{stem}/__init__.py", f"{stem}.py")
-        if written := main.written.get(endings[0]) or main.written.get(endings[1]):
-            return written
-        paths = self._by_last_name.get(name.rpartition(".")[2], ())
-        fits = [p for p in paths if p != main.path and f"/{p}".endswith(_slashed(endings))]
-        if not fits or name.partition(".")[0] == "numpy":
+        """The file that Python would take, or else the only one that could be meant."""
+        stem, root = name.replace(".", "/"), name.partition(".")[0]
+        for ending in (f"{stem}/__init__.py", f"{stem}.py"):
+            beside = self.scripts.get(posixpath.join(posixpath.dirname(main.path), ending))
+            found = main.written.get(ending) or beside
+            if found and found is not main and root != "numpy":
+                return found
+        if root in PACKAGES:
             return None
-        folder = posixpath.dirname(main.path)
-        if beside := [p for end in endings if (p := posixpath.join(folder, end)) in fits]:
-            return self.script(beside[0])
-        # The student's own machine found it, through sys.path or the folder that it ran from.
-        if name.partition(".")[0] in _LIBRARIES or len({self.files[p] for p in fits}) > 1:
-            return None
-        return self.script(fits[0])
+        # It was renamed on the way here, or found through sys.path or the working folder.
+        named = self._by_last_name.get(posixpath.basename(stem).casefold(), ())
+        fits = [p for p in named if f"/{_stem(p)}".endswith(f"/{stem.casefold()}")]
+        versions = {self.files[path]: path for path in sorted(fits) if path != main.path}
+        return self.scripts[versions.popitem()[1]] if len(versions) == 1 else None
 
 
-def imported_names(script: Script, own_name: str) -> Iterator[str]:
-    """Every dotted name that the script's imports may load as a module."""
-    package = own_name if script.path.endswith("__init__.py") else own_name.rpartition(".")[0]
-    for node in script.imports:
-        base = absolute_module(node, package) if isinstance(node, ast.ImportFrom) else ""
-        for alias in node.names:
-            parts = [part for part in f"{base}.{alias.name}".split(".") if part not in ("", "*")]
-            yield from (".".join(parts[:end]) for end in range(1, min(len(parts), 30) + 1))
+def package_of(module: str, file: str) -> str:
+    return module if file.endswith("__init__.py") else module.rpartition(".")[0]
 
 
 def absolute_module(node: ast.ImportFrom, package: str) -> str:
@@ -83,5 +89,14 @@ def absolute_module(node: ast.ImportFrom, package: str) -> str:
     return ".".join(filter(None, [*kept, node.module]))
 
 
-def _slashed(endings: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(f"/{ending}" for ending in endings)
+def _imported_names(script: Script, package: str) -> Iterator[str]:
+    """Every dotted name that the script's imports may load as a module."""
+    for node in script.imports:
+        base = absolute_module(node, package) if isinstance(node, ast.ImportFrom) else ""
+        for alias in node.names:
+            parts = [part for part in f"{base}.{alias.name}".split(".") if part not in ("", "*")]
+            yield from (".".join(parts[:end]) for end in range(1, min(len(parts), 30) + 1))
+
+
+def _stem(path: str) -> str:
+    return _AFTER_THE_NAME.sub("", path).removesuffix("/__init__").casefold()

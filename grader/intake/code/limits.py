@@ -3,8 +3,12 @@
 from grader.errors import InputError
 
 MAX_CODE = 1_000_000  # characters in one file, not counting a notebook's outputs and text
+MAX_CODE_FILES = 300
 MAX_STATEMENTS = 20_000
 MAX_NOTEBOOK_VALUES = 5_000_000
+# What the code may open, which is copied for each process that runs it.
+MAX_DATA_FILES = 500
+MAX_DATA_BYTES = 64 * 2**20
 # For a whole submission, in characters. Each line counts for a few more, and code that does not
 # compile counts again each time that it is searched for the end of a statement.
 MAX_EFFORT = 4_000_000

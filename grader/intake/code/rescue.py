@@ -59,7 +59,7 @@ class _Rescue:
         self.notes = notes
         self.parts: list[Part] = []
         self.magics: dict[int, str] = {}
-        # The place in `parts` of the last function, if it has no `return`.
+        # The place in `parts` of the last function, if it can run off its end.
         self.unfinished: int | None = None
         self.margin = next((_indent(line) for line in lines if _is_code(line)), 0)
 
@@ -78,7 +78,7 @@ class _Rescue:
         """Add the statement that begins on this row, and give the row after it."""
         end = self._statement_end(first)
         found = self._compile(first, end)
-        if isinstance(found, IndentationError) and found.lineno:
+        if isinstance(found, SyntaxError) and found.lineno:
             stray = first + found.lineno - 1
             before = self._compile(first, stray) if first < stray < end else found
             if isinstance(before, list) and before and self._ends_at(before[-1], found, stray):
@@ -93,8 +93,9 @@ class _Rescue:
             self.notes.append(Note(told, below(self.start, first)))
         for statement in found:
             if isinstance(statement.node, ast.FunctionDef):
-                returns = any(isinstance(node, ast.Return) for node in ast.walk(statement.node))
-                self.unfinished = None if returns else len(self.parts)
+                self.unfinished = None if _returns(statement.node.body) else len(self.parts)
+            elif isinstance(statement.node, ast.ClassDef | ast.Import | ast.ImportFrom):
+                self.unfinished = None
             self.parts.append(statement)
         return end
 
@@ -150,14 +151,16 @@ class _Rescue:
         except SyntaxError as error:
             return error
 
-    def _ends_at(self, statement: Statement, error: IndentationError, stray: int) -> bool:
-        """Whether a badly indented row is no part of the sound statement above it."""
+    def _ends_at(self, statement: Statement, error: SyntaxError, stray: int) -> bool:
+        """Whether a misplaced row is no part of the sound statement above it."""
         node = statement.node
+        finished = isinstance(node, ast.FunctionDef) and _returns(node.body)
+        if not isinstance(error, IndentationError):
+            return finished and _indent(self.lines[stray]) <= self.margin
         if isinstance(node, ast.Expr) and re.search(r"\n\s+('''|\"\"\")$", statement.code.source):
             return False  # a stray quote has run on to the docstring of the next function
         if not hasattr(node, "body"):
             return True
-        finished = isinstance(node, ast.FunctionDef) and isinstance(node.body[-1], ast.Return)
         fresh = bool(_STANDS_ALONE.match(self.lines[stray]))
         returns = bool(_RETURN.match(self.lines[stray]))
         return error.msg.startswith("unindent") and (fresh or (finished and not returns))
@@ -179,7 +182,10 @@ class _Rescue:
         defines = named and (named[1] or named[2])
         code = Code(source, below(self.start, first))
         returns = any(_RETURN.match(line) for line in self.lines[first:end])
-        if not defines and returns and self.unfinished is not None:
+        slipped = (
+            isinstance(error, IndentationError) or "outside" in error.msg or _CLAUSE.match(source)
+        )
+        if not defines and returns and slipped and self.unfinished is not None:
             # The end of a function has slipped out to the margin.
             head = self.parts[self.unfinished]
             assert isinstance(head, Statement) and isinstance(head.node, ast.FunctionDef)
@@ -206,6 +212,22 @@ def _cause(error: SyntaxError, line: str, lines_above: int) -> str:
     elif "'return' outside" in message:
         mend = " Indent it to match the body of its function."
     return f"{type(error).__name__}: {message}{mend}"
+
+
+def _returns(body: list[ast.stmt]) -> bool:
+    """Whether every way through ends in `return` or `raise`."""
+    waiting = [body]
+    while waiting:
+        match waiting.pop():
+            case [*_, ast.Return() | ast.Raise()]:
+                pass
+            case [*_, ast.If(_, yes, no)]:
+                waiting += [yes, no]
+            case [*_, ast.With(body=inner) | ast.Try(body=inner)]:
+                waiting.append(inner)
+            case _:
+                return False
+    return True
 
 
 def _is_code(line: str) -> bool:

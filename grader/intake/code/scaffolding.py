@@ -3,6 +3,7 @@
 import ast
 import re
 
+from grader.intake.code.bindings import bound
 from grader.intake.code.statements import Part, Statement
 
 _PACKAGES = {"otter", "grader", "nbgrader", "client", "okpy", "gofer"}
@@ -22,10 +23,11 @@ def without_scaffolding(parts: list[Part]) -> list[Part]:
     return [part for part in kept if not (names := _imported(part)) or names & words]
 
 
-def without_tests(parts: list[Part]) -> list[Part]:
-    """Of a test cell, only what later cells might need."""
+def without_tests(parts: list[Part], own_names: set[str]) -> list[Part]:
+    """Of a test cell, only what later cells might need, and nothing that undoes the student's."""
     needed = ast.Import | ast.ImportFrom | ast.FunctionDef | ast.Assign
-    return [part for part in parts if isinstance(part, Statement) and isinstance(part.node, needed)]
+    sound = (part for part in parts if isinstance(part, Statement))
+    return [p for p in sound if isinstance(p.node, needed) and not bound(p.node) & own_names]
 
 
 def _imported(part: Part) -> set[str]:

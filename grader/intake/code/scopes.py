@@ -1,8 +1,10 @@
 """What each name of a module or function may stand for, as far as reading can tell."""
 
 import ast
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from grader.intake.code.bindings import Function, flatten, targets
 from grader.intake.code.library import absolute_module
@@ -10,13 +12,14 @@ from grader.record.result import Code
 
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 Callable = Function | ast.Lambda
+_MOST_LIVE = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Module:
     package: str
     # Each name's bindings in order. Those of "*" are the modules that are imported whole.
-    names: dict[str, list["Binding"]] = field(default_factory=dict)
+    names: dict[str, list["_Moment"]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +38,14 @@ class Binding:
     value: str | ast.AST | None
     scope: Scope
     node: ast.AST
+
+
+class _Moment(NamedTuple):
+    binding: Binding
     # Whether it surely replaces those before it, as one under an `if` may not.
-    replaces: bool = False
+    replaces: bool
+    # Those that may be in force after it.
+    live: list[Binding]
 
 
 def add_statement(module: Module, position: int, code: Code, statement: ast.stmt) -> None:
@@ -45,7 +54,12 @@ def add_statement(module: Module, position: int, code: Code, statement: ast.stmt
         for name, value in _bound(node, module.package):
             whole = isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name)
             replaces = node is statement and (whole or not targets(node))
-            module.names.setdefault(name, []).append(Binding(value, scope, node, replaces))
+            history = module.names.setdefault(name, [])
+            binding, live = Binding(value, scope, node), history[-1].live if history else []
+            # After `mse = mse(y, z)`, the name still gives the function, as it does when marked.
+            if not (live and isinstance(live[0].value, Callable) and _is_result(name, value)):
+                live = [binding] if replaces and name != "*" else _with(live, binding)
+            history.append(_Moment(binding, replaces, live))
 
 
 def enter(node: ast.AST, outer: Scope) -> Scope:
@@ -54,7 +68,7 @@ def enter(node: ast.AST, outer: Scope) -> Scope:
     scope = Scope(outer.module, outer.statement, position, {}, outer)
 
     def bind(name: str, value: str | ast.AST | None, at: ast.AST, within: Scope = scope) -> None:
-        scope.names.setdefault(name, []).append(Binding(value, within, at))
+        scope.names[name] = _with(scope.names.get(name, []), Binding(value, within, at))
 
     if isinstance(node, Comprehension):
         for item in (n for loop in node.generators for n in ast.walk(loop.target)):
@@ -87,19 +101,18 @@ def local_bindings(name: str, scope: Scope | None) -> list[Binding]:
 
 
 def global_bindings(name: str, module: Module, position: int | None) -> list[Binding]:
-    live: list[Binding] = []
-    for binding in module.names.get(name, ()):
-        if position is not None and (binding.scope.position or 0) > position:
-            break
-        if binding.scope.position == position and binding.replaces:
-            break
-        # After `mse = mse(y, z)`, the name still gives the function, as it does when marked.
-        if live and isinstance(live[0].value, Callable) and _is_result(name, binding.value):
-            continue
-        if binding.replaces and name != "*":
-            live.clear()
-        live.append(binding)
-    return live
+    history = module.names.get(name, [])
+    end = len(history)
+    if position is not None:
+        end = bisect_right(history, position, key=lambda each: each.binding.scope.position or 0)
+        if end and history[end - 1].binding.scope.position == position:
+            end -= history[end - 1].replaces  # `x = f(x)` reads the one before
+    return history[end - 1].live if end else []
+
+
+def _with(bindings: list[Binding], new: Binding) -> list[Binding]:
+    """The first and the latest few, so that a look-up stays quick in any file."""
+    return [*bindings[:1], *bindings[1:][-_MOST_LIVE:], new]
 
 
 def _is_result(name: str, value: str | ast.AST | None) -> bool:

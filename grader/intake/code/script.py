@@ -9,7 +9,8 @@ from functools import cached_property
 from grader.errors import InputError
 from grader.files.text import decode
 from grader.intake.code import magics
-from grader.intake.code.bindings import Function, flatten, is_stub
+from grader.intake.code.bindings import Function, bound, flatten, is_stub
+from grader.intake.code.exports import read_exported
 from grader.intake.code.limits import MAX_CODE, MAX_STATEMENTS, Effort
 from grader.intake.code.notebook import Cell, read_cells
 from grader.intake.code.rescue import read_parts
@@ -73,12 +74,21 @@ class Script:
 
     @cached_property
     def is_starter(self) -> bool:
-        """Whether nothing here is more than an import, a value or a function yet to be written."""
+        """Whether this has functions yet to be written and no others, or only sets things up."""
+        if self.definitions:
+            return all(definition.is_stub for definition in self.definitions.values())
         given = ast.Import | ast.ImportFrom | ast.Assign
-        return all(
-            isinstance(part, Statement) and (isinstance(part.node, given) or is_stub(part.node))
-            for part in self.parts
-        )
+        return all(isinstance(p, Statement) and isinstance(p.node, given) for p in self.parts)
+
+    @cached_property
+    def aliases(self) -> set[str]:
+        """The names given to something that has another, as by `mse = mean_squared_error`."""
+        names = {alias.asname for node in self.imports for alias in node.names if alias.asname}
+        for part in self.parts:
+            match part:
+                case Statement(node=ast.Assign([ast.Name(name)], ast.Name() | ast.Attribute())):
+                    names.add(name)
+        return names
 
     @cached_property
     def variables(self) -> dict[str, Variable]:
@@ -115,7 +125,7 @@ def read_script(path: str, data: bytes, effort: Effort) -> Script:
     else:
         _check_size(len(text), path)
         notes: list[Note] = []
-        script = Script(path, _tidy(read_parts(text, Location(path, 1), effort, notes)), notes)
+        script = Script(path, _tidy(read_exported(text, path, effort, notes)), notes)
     if len(script.parts) > MAX_STATEMENTS:
         raise InputError(f"has more than the limit of {MAX_STATEMENTS:,} statements.", path)
     return script
@@ -130,6 +140,7 @@ def _from_cells(cells: list[Cell], path: str, effort: Effort) -> Script:
     notes: list[Note] = []
     pieces: list[tuple[str, list[Part]]] = []  # with the file that each is written to
     data: dict[str, bytes] = {}
+    own_names: set[str] = set()
     for cell in cells:
         text, start, target = cell.text, Location(path, 1, cell.number), ""
         if magic := _CELL_MAGIC.match(text):
@@ -144,7 +155,11 @@ def _from_cells(cells: list[Cell], path: str, effort: Effort) -> Script:
                 notes.append(Note(f"This %%{magic[1][:40]} cell was not run.", where))
                 continue
         parts = read_parts(text, start, effort, notes)
-        pieces.append((target, without_tests(parts) if cell.is_test else parts))
+        if cell.is_test:
+            parts = without_tests(parts, own_names)
+        else:
+            own_names.update(n for p in parts if isinstance(p, Statement) for n in bound(p.node))
+        pieces.append((target, parts))
     # A written file that the notebook never imports is the work itself.
     own = Script(path, [part for target, parts in pieces if not target for part in parts])
     words = {word for node in own.imports for word in re.findall(r"\w+", ast.unparse(node))}

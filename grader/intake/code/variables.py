@@ -2,9 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from grader.files.workbook import Stored
 from grader.intake.code.bindings import assigned, flatten, is_blank
 from grader.intake.code.statements import Part, Statement
 from grader.record.result import Location
@@ -21,11 +23,12 @@ class Variable:
     text: str | None = None  # the raw text of a literal; None where only running can tell
 
 
-def read_variables(parts: Iterable[Part]) -> dict[str, Variable]:
+def read_variables(parts: Sequence[Part]) -> dict[str, Variable]:
     """Each name's last assignment, in the order of those. Placeholders are left out."""
     variables: dict[str, Variable] = {}
     lists: set[str] = set()  # literals that a later statement could change in place
     shared: dict[str, Location] = {}
+    words: dict[tuple[str, str], Variable] = {}
     for part in parts:
         where, source = part.code.where, part.code.source
         if not isinstance(part, Statement):
@@ -48,10 +51,20 @@ def read_variables(parts: Iterable[Part]) -> dict[str, Variable]:
                 variables.pop(name, None)
                 if value is None:
                     variables[name] = Variable(where)
+                elif isinstance(value, ast.Name):
+                    variables[name] = words[value.id, name] = Variable(where)
                 elif not is_blank(value):
                     variables[name] = Variable(where, _literal(part, value))
                     if isinstance(value, ast.List):
                         lists.add(name)
+    if words:
+        # In `prediction = Yes`, a word that nothing else in the file could define is the answer.
+        text = "\n".join(part.code.source for part in parts)
+        uses = Counter(re.findall(r"\w+", text))
+        uses.subtract(re.findall(r"(?m)= *(\w+)$", text))
+        for (word, name), variable in words.items():
+            if variables.get(name) is variable and uses[word] <= 0 and "import *" not in text:
+                variables[name] = Variable(variable.where, word)
     for name, where in shared.items():
         variables[name] = Variable(variables[name].where if name in variables else where)
     return variables
@@ -70,20 +83,29 @@ def _literal(statement: Statement, value: ast.expr) -> str | None:
     if isinstance(value, ast.Constant) and isinstance(value.value, str):
         return value.value.encode(errors="replace").decode()
     waiting = [(value, False)]
+    has_sums = has_text = False
     while waiting:
         node, in_sum = waiting.pop()
         match node:
             case ast.Constant(int() | float()):
                 pass
             case ast.Constant(str()) if not in_sum:
-                pass
+                has_text = True
             case ast.List(items) | ast.Tuple(items) if not in_sum:
                 waiting += [(item, False) for item in items]
             case ast.UnaryOp(ast.USub() | ast.UAdd(), operand):
                 waiting.append((operand, True))
             case ast.BinOp(left, operator, right) if isinstance(operator, _ARITHMETIC):
                 waiting += [(left, True), (right, True)]
+                has_sums = True
             case _:
                 return None
     text = statement.code.source.split("=", len(assigned(statement.node)))[-1].strip()
-    return None if _PYTHON_ONLY.search(text) else " ".join(text.split())
+    if _PYTHON_ONLY.search(text):
+        return None
+    text = " ".join(text.split())
+    if has_text or (isinstance(value, ast.Tuple) and not text.startswith("(")):
+        return text  # `0,25` is a pair only to Python
+    if has_sums:
+        text = re.sub(r"(?<=[\d.)]) ?([-+]) ?", r" \1 ", text)
+    return Stored(re.sub(r" ?, ?", ", ", text))

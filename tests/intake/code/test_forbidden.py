@@ -1,0 +1,130 @@
+import pytest
+
+from grader.intake.code.forbidden import forbidden_use
+from grader.intake.finding import find_work
+from grader.record.result import Location
+from grader.record.work import Wanted
+
+RULES = ("np.linalg.lstsq", "sklearn", "sorted", "pinv", ".mean")
+NP = "import numpy as np\n"
+SK = "from sklearn.linear_model import LinearRegression\n"
+
+
+def use(code, rules=RULES, function="fit", **helpers):
+    files = {f"{name}.py": text.encode() for name, text in {"work": code, **helpers}.items()}
+    program = find_work(files, [Wanted("work", (), ("fit", "mse"))])["work"].program
+    return forbidden_use(program, function, rules)
+
+
+def fit(*lines):
+    return "def fit(X, y):\n" + "".join(f"    {line}\n" for line in lines)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        NP + fit("return np.linalg.lstsq(X, y)[0]"),
+        "import numpy\n" + fit("return numpy.linalg.lstsq(X, y)"),
+        "import numpy.linalg as la\n" + fit("return la.lstsq(X, y)"),
+        "from numpy import linalg\n" + fit("return linalg.lstsq(X, y)"),
+        "from numpy.linalg import lstsq as solve\n" + fit("return solve(X, y)"),
+        "from numpy.linalg import *\n" + fit("return lstsq(X, y)"),
+        "from numpy import *\n" + fit("return linalg.lstsq(X, y)"),
+        "from pylab import *\n" + fit("return lstsq(X, y)"),
+        fit("from numpy.linalg import lstsq", "return lstsq(X, y)"),
+        NP + fit("la = np.linalg", "return la.lstsq(X, y)"),
+        NP + fit("return (la := np.linalg) and la.lstsq(X, y)"),
+        NP + fit("return la.lstsq(X, y)") + "a, la = 1, np.linalg",
+        NP + fit("return getattr(np.linalg, 'lstsq')(X, y)"),
+        NP + fit("return np.linalg._linalg.lstsq(X, y)"),
+        NP + fit("return list(map(np.linalg.lstsq, X, y))"),
+        fit("return __import__('numpy').linalg.lstsq(X, y)"),
+        "import importlib\n" + fit("return importlib.import_module('numpy.linalg').lstsq(X, y)"),
+        NP + fit("return a(X)") + "def a(X): return b(X)\ndef b(X): return np.linalg.lstsq(a(X))",
+        NP + "def fit(X, y, how=np.linalg.lstsq):\n    return how(X, y)",
+        NP + "fit = lambda X, y: np.linalg.lstsq(X, y)",
+        NP + "fit = np.linalg.lstsq",
+        NP + "WAYS = {}\nWAYS['a'] = np.linalg.lstsq\n" + fit("return WAYS['a'](X, y)"),
+        NP + "class M:\n  def go(self): return np.linalg.lstsq\n" + fit("return M().go()(X, y)"),
+        NP + fit("return np.linalg.lstsq(X, y)") + "old = fit\n" + fit("return old(X, y)"),
+        NP + fit("return np.linalg.lstsq(X, y)") + "fit = fit(1, 2)",
+        "try:\n  from numpy.linalg import lstsq\nexcept ImportError:\n  lstsq = None\n"
+        + fit("return lstsq(X, y)"),
+    ],
+)
+def test_a_function_is_followed_through_every_alias(code):
+    assert use(code)[0] == "np.linalg.lstsq"
+
+
+@pytest.mark.parametrize(
+    ("code", "rule"),
+    [
+        (SK + fit("return LinearRegression()"), "sklearn"),
+        (SK + "model = LinearRegression()\n" + fit("return model.fit(X, y)"), "sklearn"),
+        (SK + "class M(LinearRegression): pass\n" + fit("return M()"), "sklearn"),
+        ("from sklearn.linear_model import *\n" + fit("return Ridge()"), "sklearn"),
+        (fit("import sklearn.metrics", "return 1"), "sklearn"),
+        (fit("return sorted(X)"), "sorted"),
+        ("import scipy.linalg\n" + fit("return scipy.linalg.pinv(X)"), "pinv"),
+        (fit("return (X - y).mean()"), ".mean"),
+        (NP + fit("return np.mean(X)"), ".mean"),
+    ],
+)
+def test_each_kind_of_rule(code, rule):
+    assert use(code)[0] == rule
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        SK + fit("return 1"),
+        NP + fit("return np.linalg.solve(X, y)") + "print(np.linalg.lstsq(1, 2))",
+        NP + fit("return 1") + "def mse(X):\n    return np.linalg.lstsq(X)",
+        NP + fit("'Not np.linalg.lstsq.'", "return 1  # nor sklearn"),
+        NP + "y = np.linalg.lstsq(1, 2)\n" + fit("return y"),
+        NP + "w = np.linalg.lstsq(1, 2)\n" + fit("w = X", "return w"),
+        NP + "w = np.linalg.lstsq(1, 2)\n" + fit("return [w for w in X]"),
+        NP + fit("return np.linalg.lstsq(X, y)") + fit("return 1"),
+        SK + fit("return 1") + "fit = LinearRegression().fit(1, 2)",
+        SK + "def fit(X, y) -> LinearRegression:\n    m: LinearRegression = 1\n    return m",
+        fit("return 1") + "from sklearn.made_up import fit",
+        "from numpy.linalg import lstsq\ndef lstsq(X): return X\n" + fit("return lstsq(X)"),
+        "def pinv(X): return X\n" + fit("sorted = pinv(X)", "return sorted"),
+        "from sklearn.metrics import *\nfrom numpy import *\n" + fit("return dot(X, len(y))"),
+        NP + "class M:\n  def a(s): return 1\n  def b(s): np.linalg.lstsq\n" + fit("M().a()"),
+        "import sklearn_notes\n" + fit("mean = 1", "return sklearn_notes.x + mean"),
+    ],
+)
+def test_what_the_function_does_not_use_costs_nothing(code):
+    assert use(code) is None
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import utils\n" + fit("return utils.solve(X)"),
+        "from utils import solve as s\n" + fit("return s(X)"),
+        "from utils import *\n" + fit("return solve(X)"),
+        "from between import *\n" + fit("return solve(X)"),
+        "from utils import solve as fit",
+        fit("import utils", "return utils.solve(X)"),
+    ],
+)
+def test_the_line_is_the_helpers_own(code):
+    utils = NP + "def clean(X): return X\ndef solve(X):\n    X = 1\n    return np.linalg.lstsq(X)\n"
+    between = "from between import *\nfrom utils import *"
+    _, line = use(code, utils=utils, between=between)
+    assert (line.source, line.where) == ("return np.linalg.lstsq(X)", Location("utils.py", 5))
+    assert use(code.replace("solve", "clean"), utils=utils, between=between) is None
+
+
+def test_a_builtin_is_not_numpys_function_of_that_name():
+    assert use(NP + fit("return np.sum(X) + X.sum()"), ["sum"]) is None
+    assert use("from numpy import *\n" + fit("return sum(X)"), ["numpy.sum"])
+
+
+def test_long_chains_of_names_end():
+    chain = "".join(f"def f{n}(): return f{n + 1}()\n" for n in range(2000))
+    assert use(chain + "f2000 = sorted\n" + fit("return f0()"))[0] == "sorted"
+    forks = "".join(f"if x: a{n + 1} = a{n}.b\nelse: a{n + 1} = a{n}.c\n" for n in range(300))
+    assert use("import os as a0\n" + forks + fit("return a300")) is None

@@ -1,0 +1,330 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from grader.intake.finding import find_work
+from grader.record.work import Wanted, Work
+from grader.values.kinds import Form
+from grader.values.read import read_value
+
+FOOTBALL = Wanted("football", ("mse1", "mse2", "prediction"), ("mse", "fit"))
+RIDGE = Wanted("ridge", ("penalty", "prediction"), ("fit", "shrink"))
+MSE = "def mse(y):\n    return 1\n"
+FIT = "def fit(X):\n    return 2\n"
+SHRINK = "def shrink(w):\n    return 3\n"
+CODE = MSE + FIT
+OTHER = MSE.replace("1", "7") + FIT
+STARTER = "import numpy as np\n" + "".join(
+    f'def {name}(X):\n    """Write this."""\n    raise NotImplementedError\n'
+    for name in FOOTBALL.functions
+)
+BLANK = "# handout: 1\nmse1:\nmse2:\nprediction:\n"
+
+
+def notebook(*cells):
+    return json.dumps({"cells": [{"cell_type": "code", "source": cell} for cell in cells]})
+
+
+def find_all(files, *wanted):
+    return find_work({path: text.encode() for path, text in files.items()}, wanted)
+
+
+def find(files):
+    return find_all(files, FOOTBALL)["football"]
+
+
+def origins(work):
+    return {name: code.where.file for name, code in work.program.definitions.items()}
+
+
+def texts(work):
+    return {question: [a.text for a in given] for question, given in work.answers.items()}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("football.py", "FOOTBALL.PY", "hw1.py", "football.py.txt", "football.py.py", "football"),
+        *("football.txt", "football.py (1)", "a/b c/main.py", "Copy of football-2.py", "é.pyw"),
+        "football.ipynb",
+    ],
+)
+def test_a_script_is_found_under_any_name(name):
+    work = find({name: CODE})
+    assert origins(work) == {"mse": name, "fit": name}
+    assert (work.used, work.unused, work.problem, work.attention) == ((name,), (), "", ())
+    assert work.notes == ()
+
+
+@pytest.mark.parametrize(
+    "name", ["Football (2).ipynb", "Untitled.ipynb.json", "football.ipynb.txt", "football.py", "hw"]
+)
+def test_a_notebook_is_known_by_its_contents(name):
+    assert find({name: notebook(MSE, FIT)}).program.definitions["fit"].where.cell == 2
+
+
+@pytest.mark.parametrize(
+    "name", ["football.yaml", "answers.yml", "football.yaml.txt", "hw/Answers.TXT", "notes.md"]
+)
+def test_answers_are_found_under_any_name(name):
+    assert texts(find({name: "mse1: 3\n"})) == {"mse1": ["3"]}
+
+
+def test_nothing_meant_for_an_exercise_is_empty_work():
+    assert find({}) == Work()
+    assert find({"plot.py": "print(1)\n"}) == Work(unused=("plot.py",))
+
+
+def test_an_untouched_handout_is_neither_marked_nor_listed():
+    handout = {
+        "football.py": STARTER,
+        "football.ipynb": notebook(STARTER),
+        "football.yaml": BLANK,
+        "football.html": "<html>",
+        "football.check.json": '{"mse1": 5}',
+        "football.feedback.html": "<html>",
+        "README.md": "The data is in players.csv.\nmse1: 1.5\n",
+        "pytest.ini": "",
+        "players.csv": "a,b\n1,2\n",
+    }
+    work = find(handout | {"mine/hw1.py": CODE, "mine/answers.txt": "mse1: 3"})
+    assert set(work.used) == {"mine/hw1.py", "mine/answers.txt"}
+    assert (work.unused, work.attention, work.problem) == ((), (), "")
+    assert texts(work) == {"mse1": ["3"]}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("football.py", "FOOTBALL.py"),
+        ("hw1.py", "hw1_final.py"),
+        ("a/football.py", "b/football.py"),
+    ],
+)
+def test_equal_files_are_marked_only_where_they_agree(names):
+    work = find(dict(zip(names, (CODE, OTHER), strict=True)))
+    assert set(origins(work)) == {"fit"}
+    assert not any("def mse" in code.source for code in work.program.statements)
+    assert all(name in work.problem and name in work.attention[0] for name in names)
+
+
+def test_files_differ_where_what_a_function_draws_on_differs():
+    code = (
+        "from utils import k\nRATE = 1\ndef mse(y):\n    return k\ndef fit(X):\n    return RATE\n"
+    )
+    files = {"a/hw.py": code, "a/utils.py": "k = 1", "b/hw.py": code, "b/utils.py": "k = 2"}
+    assert "differ on mse()." in find(files).problem
+    files |= {"b/hw.py": code.replace("= 1", "= 2"), "b/utils.py": "k = 1"}
+    assert "differ on fit()." in find(files).problem
+
+
+def test_a_notebook_and_its_export_do_not_differ():
+    exported = '# In[1]:\ndef mse( y ):\n  "Doc."\n  return (1)  # one\n' + FIT + "print(3)"
+    work = find({"football.ipynb": notebook(MSE, FIT), "football.py": exported})
+    assert set(origins(work)) == {"mse", "fit"}
+    assert (work.problem, work.attention) == ("", ())
+
+
+@pytest.mark.parametrize("other", ["football (2).py", "old/football.py", "scratch.py"])
+def test_the_better_name_wins_and_the_instructor_is_told(other):
+    work = find({"football.py": CODE, other: OTHER})
+    assert (work.used, work.unused) == (("football.py",), (other,))
+    assert other in work.attention[0] and other in work.notes[0].text
+
+
+def test_equal_answers_files_give_both_answers():
+    work = find({"a.yaml": "mse1: 1\nmse2: 2", "b.yaml": "mse1: 3\nmse2: 2"})
+    assert texts(work) == {"mse1": ["1", "3"], "mse2": ["2"]}
+    assert "a.yaml, b.yaml" in work.attention[0]
+
+
+def test_work_may_be_spread_over_files():
+    work = find({"q1.py": MSE, "q2.ipynb": notebook(FIT), "a.txt": "mse1: 1", "b.txt": "mse2: 2"})
+    assert origins(work) == {"mse": "q1.py", "fit": "q2.ipynb"}
+    assert (len(work.answers), work.unused, work.attention) == (2, (), ())
+
+
+def test_an_import_says_which_version_is_meant():
+    work = find({"football.py": "from new import *", "new.py": CODE, "old.py": OTHER})
+    assert origins(work) == {"mse": "new.py", "fit": "new.py"}
+    assert (work.unused, work.problem) == (("old.py",), "")
+
+
+def test_a_driver_is_not_the_work():
+    work = find({"football.py": CODE, "run.py": "from football import mse\nprint(mse(1))"})
+    assert (work.used, work.unused) == (("football.py",), ("run.py",))
+
+
+def test_a_helper_may_reuse_a_name():
+    work = find({"football.py": "import utils\n" + CODE, "utils.py": OTHER})
+    assert (origins(work)["mse"], work.attention) == ("football.py", ())
+
+
+@pytest.mark.parametrize("path", ["utils.py", "src/utils.py", "utils-1.py", "Utils (2).py.txt"])
+def test_a_helper_is_found_where_it_moved(path):
+    work = find({"football.py": "import utils\n" + CODE, path: "import math\nk = 1"})
+    assert list(work.program.modules) == ["utils"]
+    assert (work.program.imports, work.unused) == ({"math"}, ())
+
+
+def test_a_distant_file_does_not_hide_a_library():
+    work = find({"football.py": "import random\n" + CODE, "notes/random.py": "k = 1"})
+    assert work.program.modules == {}
+
+
+def test_each_exercise_takes_its_own_file():
+    works = find_all({"football.py": CODE, "ridge.py": FIT + SHRINK}, FOOTBALL, RIDGE)
+    assert [work.used for work in works.values()] == [("football.py",), ("ridge.py",)]
+
+
+@pytest.mark.parametrize("name", ["football", "hw1", "football/main"])
+def test_a_shared_id_does_not_make_a_file_another_exercises(name):
+    works = find_all(
+        {f"{name}.py": CODE, f"{name}.yml": "mse1: 1\nprediction: No"}, FOOTBALL, RIDGE
+    )
+    assert len(works["football"].used) == 2
+    assert works["ridge"] == Work()
+
+
+@pytest.mark.parametrize("name", ["week3.py", "football.py"])
+def test_one_file_may_hold_two_exercises(name):
+    works = find_all({name: CODE + SHRINK}, FOOTBALL, RIDGE)
+    assert [work.used for work in works.values()] == [(name,), (name,)]
+
+
+def test_an_exercise_whose_functions_another_also_asks_for_shares_the_file():
+    works = find_all({"week3.py": CODE}, FOOTBALL, Wanted("lines", (), ("fit",)))
+    assert works["lines"].used == ("week3.py",)
+
+
+def test_sections_part_two_exercises_answers():
+    text = "football:\n  prediction: Yes\nridge:\n  prediction: No\n"
+    works = find_all({"answers.yaml": text}, FOOTBALL, RIDGE)
+    assert [texts(work)["prediction"] for work in works.values()] == [["Yes"], ["No"]]
+    assert not any(work.attention for work in works.values())
+
+
+def test_answers_that_fit_two_exercises_are_flagged():
+    works = find_all({"answers.yaml": "prediction: Yes"}, FOOTBALL, RIDGE)
+    assert all("same ids" in work.attention[0] for work in works.values())
+
+
+def test_the_longer_id_accounts_for_a_name():
+    weights = Wanted("football-weights", FOOTBALL.typed, ())
+    works = find_all({"Football_Weights (1).yaml": "mse1: 1"}, FOOTBALL, weights)
+    assert [bool(work.answers) for work in works.values()] == [False, True]
+
+
+def test_variables_answer_what_the_answers_file_does_not():
+    script = "mse1 = 1\nMSE_2 = 3/8\nprediction = mse1 > 0\nscratch = f()\n"
+    work = find({"football.py": script, "football.yaml": "mse1: 5\nmse2:"})
+    assert texts(work) == {"mse1": ["5"], "mse2": ["3/8"]}
+    assert list(work.program.variables) == ["prediction"]
+
+
+@pytest.mark.parametrize("decimal", [None, ".", ","])
+@pytest.mark.parametrize(
+    "source",
+    ["1.250", "[1,250]", "(1,250,3)", "[1.5,2, 3]", "[1 -2,3]", "1 -2", "-2**2", "1/2*3", "2**-1"],
+)
+def test_a_literal_means_what_it_does_in_python(source, decimal):
+    expected = eval(source)
+    (answer,) = find({"football.py": f"mse1 = {source}"}).answers["mse1"]
+    form = Form("vector" if isinstance(expected, list | tuple) else "number")
+    assert read_value(answer.text, form, decimal).value == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("text", ["37.5%", "0,25", "0,05", "model 1", "Yes", "−2.5"])
+def test_what_is_not_python_is_left_to_the_reader_of_values(text):
+    work = find({"football.py": f"mse1 = {text}  # mine\n" + CODE})
+    assert texts(work) == {"mse1": [text]}
+    assert work.program.notes == ()
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "mse1 = 0\nfor k in range(3):\n    mse1 += k",
+        "mse1 = []\nmse1.append(2)",
+        "best = 3\nmse1 = best",
+        "from numpy import *\nmse1 = pi",
+        "mse1 = 0\ndef run():\n    global mse1\n    mse1 = 2\nrun()",
+        "mse1, other = 1, 2",
+    ],
+)
+def test_a_variable_that_only_running_can_tell_is_left_to_be_run(script):
+    work = find({"football.py": script})
+    assert (work.answers, list(work.program.variables)) == ({}, ["mse1"])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("homework.pdf", "%PDF-1.7", "homework.pdf is a PDF"),
+        ("football.py", "%PDF-1.7", "football.py is a PDF"),
+        ("Football.DOCX", "PK", "word processor"),
+        ("IMG_1.jpeg", "", "picture"),
+        ("football.rar", "", "archive"),
+        ("football.html", '<html><body class="jp-Notebook">', "web page"),
+        ("football.ipynb", notebook(CODE)[:-9], "truncated"),
+        ("football.ipynb", "", "empty"),
+        ("football.py", "#" * 1_000_001, "limit of 1,000,000"),
+        ("football.yaml", "#" * (2**20 + 1), "limit of 1 MB"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_what_cannot_be_marked_is_named(name, text, cause):
+    work = find({name: text})
+    assert cause in work.problem
+    assert (work.used, work.unused) == ((), (name,))
+
+
+def test_a_pdf_is_a_problem_only_where_work_is_missing():
+    files = {"football.py": CODE, "report.pdf": "%PDF"}
+    assert "report.pdf" in find(files).attention[0]
+    assert find(files | {"football.yaml": "mse1: 1"}).problem == ""
+
+
+def test_code_may_open_the_data_beside_it():
+    files = {"hw/football.py": "open('d/x.csv')\n" + CODE, "hw/d/x.csv": "1", "hw/y.npy": "2"}
+    work = find(files)
+    assert set(work.program.files) == {"d/x.csv", "y.npy"}
+    assert work.unused == ("hw/y.npy",)
+
+
+def test_a_limit_falls_on_the_files_least_likely_to_be_the_work():
+    clutter = {f"a{n}.{kind}": "x = 1" for n in range(400) for kind in ("py", "txt")}
+    work = find(clutter | {"z/football.py": CODE, "z/answers.txt": "mse1: 1"})
+    assert set(work.used) == {"z/football.py", "z/answers.txt"}
+
+
+PATHS = st.builds(
+    "{}{}{}".format,
+    st.sampled_from(["", "a/", "football/", "ridge/b/"]),
+    st.sampled_from(["football", "Ridge (2)", "utils", "__init__", "answers", "", "é"]),
+    st.sampled_from([".py", ".ipynb", ".yaml", ".json", ".csv", ".xlsx", ".txt", ".pdf", ""]),
+)
+LINES = st.sampled_from(
+    [
+        *(MSE, FIT, OTHER, SHRINK, STARTER, BLANK, "mse1: 2", "mse1 = 2", "mse1 = f()", "mse1 = ("),
+        *("import utils", "from . import *", "from football import *", "mse = fit", "def fit(:"),
+        *("import a.utils as mse", "prediction = Yes", "prediction: No", "open('answers.csv')"),
+    ]
+)
+TEXTS = st.lists(LINES, max_size=5).map("\n".join)
+CONTENTS = st.one_of(TEXTS, TEXTS.map(notebook)).map(str.encode) | st.binary(max_size=30)
+
+
+@settings(max_examples=250)
+@given(st.dictionaries(PATHS, CONTENTS, max_size=6))
+def test_any_files_give_work_that_does_not_depend_on_their_order(files):
+    works = find_work(files, [FOOTBALL, RIDGE])
+    assert works == find_work(dict(reversed(files.items())), [RIDGE, FOOTBALL])
+    for work in works.values():
+        assert {*work.used, *work.unused} <= files.keys()
+        assert not {*work.used} & {*work.unused}
+        assert all(a.where.file in work.used for given in work.answers.values() for a in given)
+        for code in work.program.statements if work.program else ():
+            compile(code.source, "statement", "exec")
