@@ -91,7 +91,8 @@ def read_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Column
     # These two are known by their cells, in any language.
     for place in range(len(header)):
         cells = [row[place] for row in rows[:20] if place < len(row) and row[place]]
-        if cells and kinds[place] in ("", "id") and all(map(participant, cells)):
+        numbered = [cell for cell in cells if participant(cell)]
+        if numbered and kinds[place] in ("", "id") and 2 * len(numbered) >= len(cells):
             system, kinds[place] = "moodle", "moodle"
             if "name" not in kinds and kinds[place + 1 : place + 2] == [""]:
                 kinds[place + 1] = "name"

@@ -108,7 +108,7 @@ def _fill(book: Gradebook, item: Item, marks: list[Mark]) -> tuple[dict[int, str
             told[_ABSENT].append(person.id)
         elif not mark.settled:
             told[_UNSETTLED].append(person.id)
-        elif _is_decided(book, row, item):
+        elif _is_decided(row, item):
             told[_DECIDED].append(person.id)
         else:
             score = mark.score * item.most / mark.max if item.most and mark.max else mark.score
@@ -122,9 +122,9 @@ def _fill(book: Gradebook, item: Item, marks: list[Mark]) -> tuple[dict[int, str
     return cells, notices + [f"{what}: {listed(who)}." for what, who in told.items() if who]
 
 
-def _is_decided(book: Gradebook, row: Row, item: Item) -> bool:
+def _is_decided(row: Row, item: Item) -> bool:
     cell = row[item.place]
-    return book.is_locked(row) or (read_points(cell) is None and not _AWAITING.fullmatch(cell))
+    return item.is_locked(row) or (read_points(cell) is None and not _AWAITING.fullmatch(cell))
 
 
 def _summary(item: Item, mark: Mark, filled: int) -> str:

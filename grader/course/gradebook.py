@@ -21,7 +21,9 @@ _BLACKBOARD = re.compile(
     r"(?P<title>.+?) ?\[[^][:]+: ?(?P<total>[^][\d]*)(?P<most>\d[\d.,]*) ?(?P<shown>[^][]*)\]"
     r"(?: ?\| ?\d+)?"
 )
-_BRIGHTSPACE = re.compile(r"(?P<title>.+) Points Grade(?: <.*?MaxPoints: ?(?P<most>[\d.,]+).*>)?")
+_BRIGHTSPACE = re.compile(
+    r"(?P<title>.+) Points Grade(?: <.*?MaxPoints: ?(?P<most>[\d.,]+).*>)?", re.IGNORECASE
+)
 _MOODLE = re.compile(r"(?:[^:]+: )?(?P<title>.+) \((?P<shown>Real|Percentage|Letter|Feedback)\)")
 _NOT_POINTS = ("percentage", "letter", "text", "feedback", "completeincomplete")
 _DECIMAL = re.compile(r"\d+([.,])(?:\d\d?|\d{4,})")
@@ -37,6 +39,15 @@ class Item:
     title: str
     most: Fraction | None = None
     unfit: str = ""
+    # The place of Moodle's 'Grade can be changed'.
+    lock: int | None = None
+
+    def is_locked(self, row: Row) -> bool:
+        return self.lock is not None and bare("".join(row[self.lock :][:1])) in (
+            "no",
+            "nein",
+            "non",
+        )
 
 
 @dataclass(frozen=True)
@@ -79,11 +90,6 @@ class Gradebook:
         titles = [f"'{item.title}'" for item in self.items if not item.unfit]
         return f" Its assignments are {listed(titles, 30)}." if titles else ""
 
-    def is_locked(self, row: Row) -> bool:
-        """Moodle says so under 'Grade can be changed', which follows the grade and its maximum."""
-        after = row[self.items[0].place + 2 :] if self.items else ()
-        return self.columns.system == "moodle" and bool(after) and after[0] in ("No", "Nein", "Non")
-
     def fault(self, cause: str) -> InputError:
         return InputError(cause, self.path)
 
@@ -110,6 +116,8 @@ def read_gradebook(path: Path) -> Gradebook:
     students = {
         _student(row, line, columns): row for line, row in rows.items() if is_student(row, columns)
     }
+    if not students:
+        raise InputError("lists no students.", path)
     items = tuple(_items(header, list(rows.values()), columns))
     # Moodle's maximum, beside the grade, may be the only number in the file.
     numbers = (row[i.place : i.place + 2] for i in items for row in rows.values())
@@ -133,7 +141,7 @@ def _student(row: Row, line: int, columns: Columns) -> Person:
 
 def _items(header: Row, rows: Sequence[Row], columns: Columns) -> list[Item]:
     if columns.system == "moodle":
-        return _worksheet_items(header, rows)
+        return _worksheet_items(header, [row for row in rows if is_student(row, columns)])
     if columns.system == "canvas":
         possible = (row for row in rows if bare(columns.cell(row, "name")) == "pointspossible")
         return _canvas_items(header, next(possible, [""] * len(header)))
@@ -164,12 +172,26 @@ def _canvas_items(header: Row, possible: Row) -> list[Item]:
 
 
 def _worksheet_items(header: Row, rows: Sequence[Row]) -> list[Item]:
-    """In any language, the grade stands before its maximum, which is the same on every row."""
-    for place in range(len(header) - 1, 0, -1):
-        first, *others = {row[place] for row in rows}
-        word, grade = bare(header[place]), header[place - 1]
-        if word == "scale":
-            return [Item(place - 1, grade, grade, unfit="is on a scale. Grade it in points.")]
-        if word in ("maximumgrade", "bestwertung") or (_DECIMAL.fullmatch(first) and not others):
-            return [Item(place - 1, grade, grade, read_points(first))]
-    return []
+    words = [bare(heading) for heading in header]
+    # In any language, the grade stands before its maximum, which is the same on every row.
+    alike = (
+        place
+        for place in range(len(header) - 1, 0, -1)
+        if len({row[place] for row in rows}) == 1 and _DECIMAL.fullmatch(rows[0][place])
+    )
+    top = _place(words, ("maximumgrade", "bestwertung", "scale"), next(alike, -1))
+    place = _place(words, ("grade", "bewertung"), top - 1)
+    if min(top, place) < 0:
+        return []
+    most, *others = {read_points(row[top]) for row in rows}
+    unfit = ""
+    if words[top] == "scale":
+        unfit = "is on a scale. Have it take points, and download it again."
+    elif others or most is None:
+        unfit = f"has not one number as its '{header[top]}' on every row. Download it again."
+    lock = _place(words, ("gradecanbechanged",), top + 1)
+    return [Item(place, header[place], header[place], most, unfit, lock)]
+
+
+def _place(words: list[str], names: Sequence[str], otherwise: int) -> int:
+    return next((place for place, word in enumerate(words) if word in names), otherwise)

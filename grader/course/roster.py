@@ -69,9 +69,11 @@ def _is_an_id(cell: str) -> bool:
 
 
 def is_student(row: Sequence[str], columns: Columns) -> bool:
-    """Canvas lists rows such as Points Possible, and a student for trying things out."""
+    """Not a rule of dashes, a total, or Canvas's Points Possible and student for trying things."""
+    if columns.system == "moodle":
+        return columns.cell(row, "moodle").isdecimal()
     if columns.system != "canvas":
-        return True
+        return bool(bare("".join(row)))
     name = columns.cell(row, "name")
     return bool(columns.cell(row, "canvas")) and name not in ("Student, Test", "Test Student")
 

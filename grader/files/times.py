@@ -49,6 +49,8 @@ def read_time(
     text = " ".join(text.split())
     if len(text) > 100:
         raise ValueError(f"'{text[:30]}…' is not a date. {EXAMPLE}")
+    if re.fullmatch(r"\d{5}(?:[.,]\d+)?", text):
+        raise ValueError(f"'{text}' is a spreadsheet's count of days. Format the cell as a date.")
     rest = text
     if named := _ZONE_NAME.search(text):
         zone, rest = read_zone(named[1]), text[: named.start()]

@@ -86,6 +86,15 @@ def test_a_worksheet_in_another_language(export):
     assert "locked or not a number: José Núñez (line 3)" in notices
 
 
+def test_a_worksheet_with_its_columns_moved_and_a_total(export):
+    book = (
+        "Grade,Identifier,Email address,Feedback comments,Maximum Grade\n"
+        ",Participant 731,mokafor@example.edu,,100\n"
+        ",Total,,,100000\n"
+    )
+    assert export(book)[0] == book.replace(",Participant", "100,Participant")
+
+
 def test_moodles_grade_export_has_no_maximum(export):
     book = (
         "First name,Last name,Email address,Assignment: Lab 1 (Real),Course total (Real)\n"
@@ -225,6 +234,8 @@ class TestSeveralExercises:
         (BLACKBOARD.replace(": 22 Score", ": 22 Percentage"), HOMEWORK, "shown as Percentage"),
         (MOODLE.replace("Maximum Grade", "Scale").replace("100.00", "Good"), {}, "on a scale"),
         ("username,Lab\nnobody,\n", {"column": "Lab"}, "No mark could be put"),
+        (MOODLE.replace("100.00", "n/a", 1), {}, "not one number as its 'Maximum Grade'"),
+        ("username,Lab\n", {}, "lists no students"),
         ("x,y\n1,2\n", {}, "no column says who"),
         ("", {}, "is empty"),
     ],

@@ -43,6 +43,7 @@ def owners(sources):
         (BLACKBOARD, ["mokafor", "jnunez", "lwei"]),
         (BRIGHTSPACE, ["0071", "71", "0073"]),
         ("0071\n71\n", ["0071", "71"]),
+        ("id,name\n--,----\n1,Ana\n", ["1"]),
         ("ML 101\n\nName;Student No.\nOkafor, Mina;0071\n;\nLi Wei;71\n", ["0071", "71"]),
         ("First name,Surname\nMina,Okafor\n", ["Mina Okafor"]),
         ("id,name\n1,Ana\n1,Ana\n", ["1"]),

@@ -64,7 +64,7 @@ def test_the_ends_of_the_day(clock, hours):
         ("03/04/2026 17:00", "could be 3 April 2026 or 4 March 2026"),
         ("2026-02-30", "not a date"),
         ("4 March", "not a date"),
-        ("46085.7", "not a date"),
+        ("46085.7", "Format the cell as a date"),
         ("2026-03-04 25:00", "no such time"),
         ("2026-03-04 17:00 EST", "as an offset"),
         ("2026-03-04 midnight", "not understood"),
