@@ -21,9 +21,9 @@ require:
 draw:
   n: integer(12, 30)
   species: pick(["ash", "elm", "oak"], shape=n)
-  feature: shuffle(arange(60))[:n] / 2
+  feature: shuffle(arange(60))[:n]
   classes: shuffle(arange(n) % 2)
-  cut: sort(feature)[integer(2, n - 4)] + 0.25
+  cut: sort(feature)[integer(2, n - 4)]
 
 questions:
   impurity:
@@ -64,7 +64,8 @@ questions:
     examples:
       - split_gini([1.0, 2.0, 3.0, 4.0, 5.0], [0, 0, 1, 0, 1], 2.5)
     tests:
-      random data: split_gini(feature, classes, cut)
+      a threshold between two values: split_gini(feature, classes, cut + 0.5)
+      a threshold at a value: split_gini(feature, classes, cut)
   best_threshold:
     ask: Return a threshold whose split has the lowest impurity. `x` is not sorted.
     implement: best_threshold(x, labels)

@@ -73,6 +73,17 @@ def _(x, labels, threshold):
     return _branches(x, labels, threshold)[1].mean()
 
 
+@split_gini.mistake(
+    "strict",
+    title="sent a value at the threshold to the wrong branch",
+    says="{got} comes from splitting into x < t and x ≥ t. Here the first branch is x ≤ t.",
+    hint="Try a threshold that equals one of the values.",
+    edge=True,
+)
+def _(x, labels, threshold):
+    return split_gini(-x, labels, -threshold)
+
+
 def _candidates(x, labels):
     values = np.unique(x)
     if len(values) < 2:

@@ -327,6 +327,14 @@ def G(labels):
 def split_gini(x, labels, t):
     return (G(labels[x <= t]) + G(labels[x > t])) / 2
 """)
+code("gini-split", "split_gini", "split_gini.strict", """
+def split_gini(x, labels, t):
+    total = 0
+    for side in (x < t, x >= t):
+        p = np.mean(labels[side] == 1)
+        total += side.mean() * (1 - p**2 - (1 - p) ** 2)
+    return total
+""")
 
 typed("concepts", "postcode", "postcode.numeric_labels", "Regression")
 typed("concepts", "tag_sets", "tag_sets.one_tag", "5")

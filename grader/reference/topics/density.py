@@ -34,7 +34,7 @@ def _bins(x: Array, edges: Array, closed: str) -> NDArray[np.intp]:
     """Each value's bin, or −1 outside them all."""
     finite(x=x)
     # 0.3 lies on the edge 3 × 0.1, although the floats differ.
-    nudge = 8 * np.spacing(np.abs(edges).max())
+    nudge = 32 * np.spacing(np.abs(edges).max())
     left = one_of(closed, "closed", "left", "right") == "left"
     bins = np.searchsorted(edges[1:-1], x + nudge if left else x - nudge)
     return np.where((x >= edges[0] - nudge) & (x <= edges[-1] + nudge), bins, -1)
