@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         read_results,
         solution,
         solve,
+        verify,
     )
 
 __all__ = [
@@ -32,6 +33,7 @@ __all__ = [
     "read_results",
     "solution",
     "solve",
+    "verify",
 ]
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from grader.errors import InputError
 
 if TYPE_CHECKING:
+    from grader.author.findings import Verification
     from grader.batch.run import Progress
     from grader.record.result import Feedback
     from grader.record.run import Run
@@ -76,6 +77,16 @@ def solution(exercise: AnyPath, student: str | None = None) -> "Sheet":
     from grader.solver.sheet import make_sheet
 
     return make_sheet(_key(exercise, student), solutions=True)
+
+
+def verify(exercises: AnyPath, samples: AnyPath | None = None) -> "Verification":
+    """Test exercises. What is wrong with one is a finding, and is not raised."""
+    from grader.sandbox.runner import Runner
+
+    with Runner(private=[Path(exercises)]) as runner:
+        from grader.author.verification import verify_exercises
+
+        return verify_exercises(Path(exercises), _optional(samples), runner)
 
 
 def export_gradebook(

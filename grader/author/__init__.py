@@ -1,0 +1,1 @@
+"""An instructor's tools: starting, verifying and handing out exercises."""

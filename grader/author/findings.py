@@ -1,0 +1,105 @@
+"""What `grader verify` finds."""
+
+import textwrap
+from dataclasses import dataclass
+from typing import Literal
+
+from grader.report.words import counted
+from grader.spec.exercise import Exercise, Question
+from grader.spec.model import WARNINGS
+
+_WIDTH = 100
+
+
+@dataclass(frozen=True)
+class Finding:
+    """An `error` stops an exercise from loading. Only a `warning` can be acknowledged."""
+
+    severity: Literal["error", "failure", "warning"]
+    name: str
+    file: str
+    line: int
+    cause: str
+    mend: str = ""
+    # Empty where it concerns the whole exercise.
+    question: str = ""
+
+    def __str__(self) -> str:
+        mend = self.mend and f"Mend: {self.mend}"
+        if self.severity == "warning":
+            mend += f" If it is meant, add 'acknowledge: [{self.name}]' to the question."
+        details = (
+            textwrap.fill(
+                text, _WIDTH, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
+            )
+            for text in filter(None, (self.cause, mend))
+        )
+        where = f" in {self.question}" if self.question else ""
+        heading = f"{self.file}:{self.line}: {self.severity} [{self.name}]{where}"
+        return "\n".join([heading, *details])
+
+
+def about(
+    exercise: Exercise, question: Question, name: str, cause: str, mend: str, line: int = 0
+) -> Finding:
+    """A finding on one question, at its answer unless another line is given."""
+    return Finding(
+        "warning" if name in WARNINGS else "failure",
+        name,
+        str(exercise.path),
+        line or question.answer.line,
+        cause,
+        mend,
+        question.id,
+    )
+
+
+@dataclass(frozen=True)
+class Verified:
+    """One exercise's findings, and how much was tried."""
+
+    exercise: str
+    findings: tuple[Finding, ...]
+    variants: int = 0
+    samples: int = 0
+
+    @property
+    def passed(self) -> bool:
+        return all(finding.severity == "warning" for finding in self.findings)
+
+    def __str__(self) -> str:
+        warnings = sum(finding.severity == "warning" for finding in self.findings)
+        counts = {"warning": warnings, "variant": self.variants, "sample": self.samples}
+        facts = ", ".join(counted(count, what) for what, count in counts.items() if count)
+        outcome = f"{self.exercise}: {'passed' if self.passed else 'FAILED'}"
+        return "\n".join([*map(str, self.findings), f"{outcome} ({facts})" if facts else outcome])
+
+
+@dataclass(frozen=True)
+class Verification:
+    """True if every exercise passed, with or without warnings."""
+
+    exercises: tuple[Verified, ...]
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(finding for exercise in self.exercises for finding in exercise.findings)
+
+    @property
+    def passed(self) -> bool:
+        return all(exercise.passed for exercise in self.exercises)
+
+    @property
+    def status(self) -> int:
+        """The command's exit status."""
+        return 2 if any(f.severity == "error" for f in self.findings) else int(not self.passed)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        lines = list(map(str, self.exercises))
+        if len(lines) > 1:
+            passed = sum(exercise.passed for exercise in self.exercises)
+            lines.append(f"\n{passed} of {len(lines)} exercises passed.")
+        return "\n".join(lines)

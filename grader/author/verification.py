@@ -1,0 +1,160 @@
+"""Testing exercises before students do."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from grader.author.findings import Finding, Verification, Verified
+from grader.author.rehearsal import rehearse
+from grader.author.samples import Sample, check_sample, find_samples
+from grader.author.weak_numbers import weak_numbers
+from grader.author.weak_tests import weak_tests
+from grader.batch.prepare import prepare
+from grader.errors import ExerciseError, InputError, RunFault
+from grader.sandbox.runner import Runner, SandboxFault
+from grader.solver.key import Key, solve_exercise
+from grader.solver.variants import Solver, secret_from_environment
+from grader.spec.exercise import Question
+from grader.spec.load import SUFFIXES, exercise_paths, load_exercise
+
+VARIANTS = 20
+# Chance gives a few variants some flaw. One that so many have lies in the exercise.
+COMMON = VARIANTS // 2
+
+
+def verify_exercises(path: Path, samples: Path | None, runner: Runner) -> Verification:
+    prepared = {file: _prepared(file) for file in exercise_paths(path)}
+    solvers = [each for each in prepared.values() if isinstance(each, Solver)]
+    found = _samples(next(iter(prepared)).parent, samples, solvers)
+    try:
+        return Verification(
+            tuple(
+                _verified(each, found, runner)
+                if isinstance(each, Solver)
+                else Verified(file.stem, (each,))
+                for file, each in prepared.items()
+            )
+        )
+    except SandboxFault as fault:
+        raise RunFault(f"students' code cannot be run here: {fault}") from None
+
+
+def _prepared(path: Path) -> Solver | Finding:
+    secret = secret_from_environment()
+    try:
+        solver = prepare(path, secret)
+    except InputError as error:
+        if _is_fault_of_variants(path, secret):
+            return _unsolvable(error)
+        return Finding("error", "exercise", error.file, error.line or 1, error.cause)
+    # The students here are made up, so no record of handouts applies to them.
+    solver.ledger.clear()
+    return solver
+
+
+def _is_fault_of_variants(path: Path, secret: str) -> bool:
+    try:
+        exercise = load_exercise(path)
+        solve_exercise(exercise, secret)
+    except InputError:
+        return False
+    try:
+        Solver(exercise, secret)
+    except ExerciseError:
+        return True
+    return False
+
+
+def _unsolvable(error: InputError) -> Finding:
+    cause = f"A variant cannot be solved: {error.cause}"
+    mend = "Change the ranges in 'vary', or the conditions in 'require', so that most draws work."
+    return Finding("failure", "variant", error.file, error.line or 1, cause, mend)
+
+
+def _samples(exercises: Path, folder: Path | None, solvers: Sequence[Solver]) -> list[Sample]:
+    wanted = [solver.exercise.wanted for solver in solvers]
+    beside = {file.stem for file in exercises.iterdir() if file.suffix.lower() in SUFFIXES}
+    others = sorted(beside - {each.exercise for each in wanted})
+    if folder is None:
+        # It may be absent or empty, or hold a real class.
+        with suppress(InputError):
+            return find_samples(exercises.resolve().parent / "submissions", wanted, others)
+        return []
+    if samples := find_samples(folder, wanted, others):
+        return samples
+    raise InputError("no sample here has a line such as '# expected mark: 21'.", folder)
+
+
+def _verified(solver: Solver, samples: Iterable[Sample], runner: Runner) -> Verified:
+    exercise = solver.exercise
+    findings = [
+        *_absent_packages(solver, runner),
+        *_first_of_each(rehearse(solver, solver.common, runner, code=True)),
+        *_weaknesses(solver.base, exercise.questions.values()),
+    ]
+    checked: list[list[Finding] | None] = []
+    try:
+        if exercise.vary:
+            said = {(finding.question, finding.name) for finding in findings}
+            findings += [
+                f for f in _in_variants(solver, runner) if (f.question, f.name) not in said
+            ]
+        checked = [check_sample(solver, sample, runner) for sample in samples]
+    except ExerciseError as error:
+        findings.append(_unsolvable(error))
+    findings.sort(key=lambda finding: finding.line)
+    findings += [finding for each in checked for finding in each or ()]
+    count = sum(each is not None for each in checked)
+    return Verified(exercise.id, tuple(findings), VARIANTS * bool(exercise.vary), count)
+
+
+def _absent_packages(solver: Solver, runner: Runner) -> Iterator[Finding]:
+    exercise = solver.exercise
+    lines = exercise.files[exercise.path.name].replace(b"\0", b"").splitlines()
+    line = next((i for i, text in enumerate(lines, 1) if text.startswith(b"packages")), 1)
+    for package in exercise.packages:
+        if not runner.installed(package):
+            cause = f"The package '{package}' is not installed here, so nothing can be graded."
+            mend = "Install it, and name it as it is imported: sklearn, not scikit-learn."
+            yield Finding("failure", "package", str(exercise.path), line, cause, mend)
+
+
+def _weaknesses(key: Key, questions: Iterable[Question]) -> Iterator[Finding]:
+    for question in questions:
+        if question.kind == "manual":
+            continue
+        typed = question.kind == "typed"
+        for each in (
+            weak_numbers(key, question) if typed else weak_tests(key.functions[question.id])
+        ):
+            if each.name not in question.acknowledged:
+                yield each
+
+
+def _in_variants(solver: Solver, runner: Runner) -> Iterator[Finding]:
+    """Raises ExerciseError where one cannot be solved."""
+    code = any(question.kind == "function" for question in solver.varied)
+    alike: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+    for number in range(1, VARIANTS + 1):
+        key = solver.key_for(f"student{number}")
+        found = (*rehearse(solver, key, runner, code=code), *_weaknesses(key, solver.varied))
+        for finding in _first_of_each(found):
+            cause = f"For the id '{key.student}': {finding.cause}"
+            alike[finding.question, finding.name].append(replace(finding, cause=cause))
+    for first, *rest in alike.values():
+        chance = first.name in ("coincidence", "gives-away")
+        if not chance or 1 + len(rest) >= COMMON:
+            cause = f"This is so in {1 + len(rest)} of {VARIANTS} variants. {first.cause}"
+            mend = "Change 'vary', or rule such numbers out with 'require'."
+            yield replace(
+                first, cause=cause, mend=mend if first.name == "coincidence" else first.mend
+            )
+
+
+def _first_of_each(findings: Iterable[Finding]) -> Iterable[Finding]:
+    first: dict[tuple[str, str], Finding] = {}
+    for finding in findings:
+        first.setdefault((finding.question, finding.name), finding)
+    return first.values()

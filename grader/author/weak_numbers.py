@@ -1,0 +1,137 @@
+"""Numbers that make a typed question a poor test."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from grader.author.findings import Finding, about
+from grader.author.weak_tests import zero_like
+from grader.author.witness import can_show
+from grader.report.words import listed
+from grader.solver.flaws import is_numeric, near_tie
+from grader.solver.key import Key, judge
+from grader.solver.noise import hangs_on_rounding
+from grader.spec.exercise import Question
+from grader.spec.names import PLACEHOLDER
+from grader.values.compare import Tolerance, compare
+from grader.values.kinds import Value
+from grader.values.show import show
+
+_NUMBER = re.compile(r"(?<![\w.])[-−]?\d+(?:\.\d+)?(?:e-?\d+)?")
+_SAME = Tolerance(rel=1e-9)
+
+
+def weak_numbers(key: Key, question: Question) -> Iterator[Finding]:
+    exercise, value = key.exercise, key.typed[question.id]
+    shown = show(value, 4, 6)
+
+    if same := _coincidences(key, question):
+        cause = f"The key, {shown}, is also the answer of a student who {'; or '.join(same)}."
+        yield about(exercise, question, "coincidence", cause, "Change the numbers in 'given'.")
+    if tie := near_tie(key.evaluator, question):
+        cause = f"The answer rests on a tie or near tie, {tie}."
+        mend = "Change the numbers, or keep them apart with 'require'."
+        yield about(exercise, question, "tie", cause, mend)
+    raw = key.evaluator.value(question.id)
+    if not compare(value, raw, question.tolerance):
+        cause = f"The key comes to {show(raw, 4, 6)}, with float noise. It is marked as {shown}."
+        mend = "Give the question a tolerance such as {dp: 3}, which suits a key of 0."
+        yield about(exercise, question, "noise", cause, mend)
+    elif not question.condition and hangs_on_rounding(key.evaluator, question, value):
+        cause = f"Float rounding decides the key, {shown}, so right working may miss it."
+        mend = "Move the numbers off the boundary, or widen the tolerance."
+        yield about(exercise, question, "noise", cause, mend)
+    zero = zero_like(value)
+    if zero is not None and judge(key.evaluator, question, zero, value):
+        cause = f"0 passes for the key, {shown}, which is asked for {question.tolerance}."
+        mend = "Ask for significant figures, as in 'tolerance: {sf: 3}'."
+        yield about(exercise, question, "zero-passes", cause, mend)
+    if is_numeric(value):
+        for place, line in _showing(key, question, value):
+            cause = f"{place} shows the key, {shown}."
+            yield about(exercise, question, "gives-away", cause, "Use other numbers there.", line)
+
+
+def _coincidences(key: Key, question: Question) -> list[str]:
+    """A mistake in an earlier question is left to that question to show."""
+    exercise, value = key.exercise, key.typed[question.id]
+    own_calls = exercise.reach([question.answer], stop_at=exercise.typed).calls
+    # Among a few options, many mistakes always pick the right one.
+    calls = own_calls if is_numeric(value) else frozenset()
+    same = [
+        f"{slip.title} ({slip.id})"
+        for slip, wrong in key.mistaken(question).items()
+        if wrong is not None
+        and question.credit.get(slip.id) != 1
+        and judge(key.evaluator, question, wrong, value)
+        and (
+            slip.is_own(question)
+            or (
+                not slip.edge
+                and slip.id.partition(".")[0] in calls
+                and can_show(exercise, question, slip)
+            )
+        )
+    ]
+    return same if len(same) < 4 else [*same[:2], f"made one of {len(same) - 2} more mistakes"]
+
+
+def _showing(key: Key, question: Question, value: Value) -> Iterator[tuple[str, int]]:
+    """Each public place that holds the key, with its line."""
+    exercise = key.exercise
+    sources = set(exercise.reaches[question.id].names) | {question.id}
+    telling = _is_telling(value)
+
+    def is_key(other: Value, names: tuple[str, ...] = ()) -> bool:
+        """A round number counts only if it is made from the same names as the key."""
+        parts = other if isinstance(other, tuple) else (other,)
+        if telling:
+            return any(compare(part, value, question.tolerance) for part in parts)
+        related = not sources.isdisjoint(names)
+        return related and any(compare(part, value, _SAME) for part in parts)
+
+    for function in key.functions.values():
+        for call, test in zip(function.question.examples, function.examples, strict=True):
+            case = test.cases[0]
+            shown = [(case.expected, exercise.reach(call.arguments).names)]
+            shown += [
+                (argument, exercise.reach([written]).names)
+                for written, argument in zip(call.arguments, case.arguments, strict=True)
+                if not exercise.definitions.keys().isdisjoint(written.names)
+            ]
+            if any(is_key(*each) for each in shown):
+                yield f"An example of {function.question.id}", call.line
+    for prose in (exercise.title, exercise.intro, *(q.ask for q in exercise.questions.values())):
+        filled = [
+            name
+            for name in PLACEHOLDER.findall(prose.markdown)
+            if name in exercise.let
+            and (telling or name in question.answer.names)
+            and is_key(key.evaluator.value(name), (name,))
+        ]
+        if filled:
+            yield f"The wording, through {{{{ {listed(filled)} }}}},", prose.line
+        elif telling and _holds(prose.markdown, value, question):
+            yield "The wording", prose.line
+    for other in exercise.typed.values():
+        options = getattr(key.typed[other.id], "options", ())
+        if telling and any(_holds(option, value, question) for option in options):
+            yield f"An option of {other.id}", other.line
+
+
+def _is_telling(value: Value) -> bool:
+    """Whether it has too many figures to turn up by chance."""
+    figures = (
+        len(f"{abs(x):.9e}".partition("e")[0].replace(".", "").rstrip("0"))
+        for x in np.ravel(value).tolist()
+        if abs(x) != 1
+    )
+    return sum(figures) >= 3
+
+
+def _holds(text: str, value: Value, question: Question) -> bool:
+    numbers = [float(found.replace("−", "-")) for found in _NUMBER.findall(text)]
+    key = np.ravel(value)
+    runs = (numbers[start : start + len(key)] for start in range(len(numbers) - len(key) + 1))
+    return any(_is_telling(run) and compare(run, key, question.tolerance) for run in runs)

@@ -1,0 +1,98 @@
+"""Wrong functions that a question's hidden tests would let through."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from grader.author.findings import Finding, about
+from grader.author.witness import exposing_case
+from grader.report.inert import clipped
+from grader.solver.key import Case, FunctionKey, call_text
+from grader.solver.noise import hangs_on_rounding
+from grader.values.kinds import Value
+from grader.values.show import show
+
+_MORE_TESTS = "Add a test on random data, with names from 'draw'."
+_MOST_IN_A_CALL = 160
+
+
+def weak_tests(key: FunctionKey) -> Iterator[Finding]:
+    hidden = [case for test in key.tests for case in test.cases]
+    if not key.question.points:
+        return
+    yield from _constants(key, hidden)
+    yield from _mistakes(key, hidden)
+    yield from _fragile_tests(key)
+
+
+def zero_like(value: Value) -> Value | None:
+    """None where `value` is not made of numbers, or is zero itself."""
+    parts = [np.asarray(part) for part in (value if isinstance(value, tuple) else (value,))]
+    if any(part.dtype.kind not in "iuf" for part in parts) or not any(p.any() for p in parts):
+        return None
+    zeros = tuple(np.zeros(part.shape) for part in parts)
+    return zeros if isinstance(value, tuple) else zeros[0]
+
+
+def _finding(key: FunctionKey, name: str, cause: str, mend: str, test: int = 0) -> Finding:
+    line = key.question.tests[test].line
+    return about(key.evaluator.exercise, key.question, name, cause, mend, line)
+
+
+def _constants(key: FunctionKey, hidden: Sequence[Case]) -> Iterator[Finding]:
+    keys = [case.expected for case in hidden]
+    tried = [*keys, *(test.cases[0].expected for test in key.examples), zero_like(keys[0])]
+    if all(zero_like(x) is not None and not isinstance(x, tuple) for x in keys) and (
+        len({np.shape(x) for x in keys}) == 1
+    ):
+        tried.append((np.min(keys, axis=0) + np.max(keys, axis=0)) / 2)
+    for value in tried if key.question.parameters else ():
+        if value is not None and all(key.judge(case, value) for case in hidden):
+            cause = f"A function that always returns {show(value, most=6)} earns full marks."
+            mend = f"Add a test with another result, or tighten the tolerance. {_MORE_TESTS}"
+            yield _finding(key, "constant", cause, mend)
+            return
+
+
+def _mistakes(key: FunctionKey, hidden: Sequence[Case]) -> Iterator[Finding]:
+    question = key.question
+    for slip, values in key.mistaken.items():
+        if question.credit.get(slip.id) == 1 or not all(
+            values[case] is not None and key.judge(case, values[case]) for case in hidden
+        ):
+            continue
+        cause = f"A student who {slip.title} ({slip.id}) earns full marks"
+        if slip.edge and slip.direct:
+            mend = "Add a test for that special input."
+            yield _finding(key, "untested-edge", f"{cause}: only an edge case shows that.", mend)
+        elif not slip.edge and ((case := exposing_case(key, slip)) or slip.is_own(question)):
+            call = clipped(call_text(question, case.arguments), _MOST_IN_A_CALL) if case else ""
+            call = call.replace("np.array", "")
+            mend = f"Add a test that tells them apart, such as {call}." if call else _MORE_TESTS
+            mend += f" To allow it, write 'credit: {{{slip.id}: 1}}'."
+            yield _finding(key, "mistake", f"{cause}.", mend)
+
+
+def _fragile_tests(key: FunctionKey) -> Iterator[Finding]:
+    question = key.question
+    public = {test.name for test in key.examples}
+    for index, test in enumerate(key.tests):
+        zeros = [zero_like(case.expected) for case in test.cases]
+        pairs = zip(test.cases, zeros, strict=True)
+        if all(zero is not None and key.judge(case, zero) for case, zero in pairs):
+            cause = (
+                f"Returning 0 passes the test '{test.name}', whose key is "
+                f"{show(test.cases[0].expected, 4, 6)}, {question.tolerance}."
+            )
+            mend = "Give the question a relative tolerance alone, as in {rel: 1e-6}."
+            yield _finding(key, "zero-passes", cause, mend, index)
+        if not question.condition and any(
+            hangs_on_rounding(key.evaluator, question, case.expected, key.local(case.arguments))
+            for case in test.cases
+        ):
+            cause = f"Float rounding decides the key of '{test.name}', so right code may fail it."
+            mend = "Move its numbers off the boundary, use whole numbers, or widen the tolerance."
+            yield _finding(key, "noise", cause, mend, index)
+        if all(call_text(question, case.arguments) in public for case in test.cases):
+            cause = f"The hidden test '{test.name}' is also a public example."
+            yield _finding(key, "gives-away", cause, "Give it other numbers.", index)
