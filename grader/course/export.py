@@ -12,7 +12,7 @@ from grader.course.cells import with_cells
 from grader.course.feedback_zip import feedback_zip
 from grader.course.gradebook import Gradebook, Item, Row, read_gradebook, read_points
 from grader.course.lateness import count
-from grader.course.marks import Mark, chosen_exercises, marks_in, place_marks
+from grader.course.marks import MOST_NAMED, Mark, chosen_exercises, marks_in, place_marks
 from grader.errors import GraderError, InputError
 from grader.intake.listing import listed
 from grader.record.result import Result
@@ -47,6 +47,8 @@ def export_gradebook(
     book = read_gradebook(Path(gradebook))
     if os.path.exists(out) and os.path.samefile(out, gradebook):
         raise InputError("is the downloaded file. Give --out another name, to keep that one.", out)
+    if Path(out).suffix.lower() in (".xlsx", ".xlsm", ".ods"):
+        raise InputError("would hold CSV text, and not a workbook. End its name in .csv.", out)
     changes: dict[int, dict[int, str]] = defaultdict(dict)
     notices: list[str] = []
     for item, exercises in _targets(book, results, exercise, column):
@@ -118,8 +120,8 @@ def _fill(book: Gradebook, item: Item, marks: list[Mark]) -> tuple[dict[int, str
                 told[_REPLACED].append(f"{person.id} from {row[item.place]} to {new}")
             told[_FLAGGED] += [mark.student] * mark.flagged
             told[_BY_NAME] += [person.id] * (person in placing.by_name)
-    notices = [_summary(item, marks[0], len(cells)), *placing.notices]
-    return cells, notices + [f"{what}: {listed(who)}." for what, who in told.items() if who]
+    notices = [f"{what}: {listed(who, MOST_NAMED)}." for what, who in told.items() if who]
+    return cells, [_summary(item, marks[0], len(cells)), *placing.notices, *notices]
 
 
 def _is_decided(row: Row, item: Item) -> bool:

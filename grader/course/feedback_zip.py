@@ -8,7 +8,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from grader.course.lateness import count
-from grader.course.marks import Mark, is_absent
+from grader.course.marks import MOST_NAMED, Mark, is_absent
 from grader.errors import GraderError, InputError
 from grader.files.text import read_bytes
 from grader.intake.listing import listed
@@ -47,7 +47,7 @@ def feedback_zip(
                     entry.external_attr = 0o644 << 16
                     archive.writestr(entry, page, ZIP_DEFLATED)
                     written += 1
-    notices = [f"Left out, as {why}: {listed(students)}." for why, students in left.items()]
+    notices = [f"Left out, as {why}: {listed(who, MOST_NAMED)}." for why, who in left.items()]
     if not written:
         advice = "Grade Moodle's own download, or give its grading worksheet as --roster."
         cause = "No feedback can be sent to Moodle." + f" {advice}" * (not by_number)

@@ -10,6 +10,9 @@ from grader.errors import GraderError, did_you_mean
 from grader.intake.listing import listed
 from grader.record.result import Identity, Result
 
+# An export's notices are the only record of whom it left out.
+MOST_NAMED = 200
+
 
 @dataclass(frozen=True)
 class Mark:
@@ -57,8 +60,11 @@ def chosen_exercises(results: Sequence[Result], names: str | None) -> list[str]:
         raise GraderError("These results were made without a key, so they hold no marks.")
     known = list(dict.fromkeys(result.exercise for result in results))
     if names is None:
-        if found := list(dict.fromkeys(r.exercise for r in results if not is_absent(r))):
-            return found
+        handed = [result for result in results if not is_absent(result)]
+        # A PDF counts as handed in for every exercise, so it says nothing of which were set.
+        marked = [r for r in handed if not r.problem or r.earned or not r.settled]
+        if found := {result.exercise for result in marked or handed}:
+            return [name for name in known if name in found]
         raise GraderError("These results hold no work that was marked.")
     chosen = [names] if names in known else [name.strip() for name in names.split(",")]
     for name in chosen:
@@ -82,7 +88,7 @@ def marks_in(results: Iterable[Result], exercises: Sequence[str]) -> list[Mark]:
 @dataclass(frozen=True)
 class Placing:
     marks: dict[Person, Mark]
-    by_name: list[Person]
+    by_name: set[Person]
     # Why each mark that has no row has none.
     notices: list[str]
 
@@ -93,14 +99,15 @@ def place_marks(marks: Sequence[Mark], people: Iterable[Person]) -> Placing:
     for mark, match in zip(marks, matches, strict=True):
         for person in match.people:
             claims[person].append((mark, match))
-    placed, by_name, notices = {}, [], []
+    placed, by_name, notices = {}, set(), []
     for person, rivals in claims.items():
         sure = rivals if len(rivals) == 1 else [(m, how) for m, how in rivals if not how.by_name]
         # Someone whom the roster could not match is there twice: as absent, and as a stranger.
         sure = [(mark, how) for mark, how in sure if not mark.absent] or sure[:1]
         if len(sure) == 1:
             placed[person] = sure[0][0]
-            by_name += [person] * sure[0][1].by_name
+            if sure[0][1].by_name:
+                by_name.add(person)
         if lost := [m.student for m, _ in rivals if not m.absent and m is not placed.get(person)]:
             names = listed([mark.student for mark, _ in rivals])
             notices.append(f"Not exported: {listed(lost)}. The row of {person.id} fits {names}.")
@@ -112,7 +119,7 @@ def place_marks(marks: Sequence[Mark], people: Iterable[Person]) -> Placing:
         elif not match.people and not mark.absent:
             unknown.append(mark.student)
     if unknown:
-        notices.append(f"Not exported, as no row is theirs: {listed(unknown)}.")
+        notices.append(f"Not exported, as no row is theirs: {listed(unknown, MOST_NAMED)}.")
     if notices:
         notices.append("To place those marks, grade with a --roster that gives each student's ids.")
     return Placing(placed, by_name, notices)

@@ -73,7 +73,9 @@ class Directory:
         for key in (("alias", label), *([] if identity.system else [("id", label)])):
             if found := self._find(*key):
                 return _one_of(found)
-        for team in (name, name.partition(" - ")[0], rest):
+        # Student 7 is not group 7.
+        personal = "id" in identity.ids or self._find("any", _fold(label))
+        for team in () if personal else (name, name.partition(" - ")[0], rest):
             if members := self._find("group", _squash(team)):
                 if len({member.group for member in members}) > 1:
                     return Match(candidates=tuple(members))

@@ -180,6 +180,12 @@ def test_a_student_number_is_not_taken_for_a_canvas_id(export):
     assert "no row is theirs: 4823" in notices
 
 
+def test_a_students_id_is_not_taken_for_a_groups_name(export):
+    book = "username,group,Lab\n1,2,\ns_2,1,\nlwei,3,\n"
+    results = [result("1", 5), result("s_2", 6), result("s_3", 7, ids={"id": "s_3"})]
+    assert export(book, results, column="Lab")[0] == "username,group,Lab\n1,2,5\ns_2,1,6\nlwei,3,\n"
+
+
 def test_a_match_by_name_is_told(export):
     filled, notices = export(CANVAS, [result("Jose_Nunez", 3)], **HOMEWORK)
     assert homework(filled) == ["", "3", ""]
@@ -217,7 +223,9 @@ class TestSeveralExercises:
 
     def test_one_that_nobody_did_is_not_counted(self, export):
         undone = [replace(r, exercise="quiz", handed_in=False) for r in TWO]
-        assert export(MOODLE, TWO + undone)[0] == export(MOODLE)[0]
+        pdf = [result("lwei", 0, exercise=e, problem="A PDF.") for e in ("football", "quiz")]
+        filled, _ = export(MOODLE, TWO + undone + pdf)
+        assert [row[4] for row in rows_of(filled)[1:]] == ["100", "75", "0"]
 
 
 @pytest.mark.parametrize(
@@ -259,6 +267,7 @@ def test_bad_paths(tmp_path):
         (book, book, "another name"),
         (book, tmp_path / "folder", "cannot be written"),
         (tmp_path / "none.csv", tmp_path / "out.csv", "cannot be read"),
+        (book, tmp_path / "out.xlsx", "End its name in .csv"),
         (workbook, tmp_path / "out.csv", "Download it as CSV"),
     ]:
         with pytest.raises(GraderError, match=cause):
