@@ -28,7 +28,7 @@ def add_commands(commands: Commands) -> None:
     feedback.set_defaults(run=_feedback)
     for add in (gradebook.add_argument, feedback.add_argument):
         add("--results", type=Path, default=Path("results"), metavar="DIR", help="default: results")
-        add("--exercise", metavar="ID", help="only this exercise")
+        add("--exercise", metavar="ID", help="only this exercise; a,b adds two together")
 
     gradescope = kind("gradescope", "an autograder for Gradescope", "ZIP")
     gradescope.set_defaults(run=_gradescope)

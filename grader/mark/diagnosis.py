@@ -13,7 +13,7 @@ from grader.solver.flaws import is_numeric
 from grader.solver.key import FunctionKey, is_finite
 from grader.solver.mistakes import Slip
 from grader.spec.exercise import Question
-from grader.values.compare import compare
+from grader.values.compare import TYPED_DEFAULT, Tolerance, compare
 from grader.values.kinds import Value
 from grader.values.read import Reading
 from grader.values.show import show
@@ -36,16 +36,26 @@ class Match:
 
 
 def match_typed(
-    question: Question, reading: Reading, mistaken: Mapping[Slip, Value | None]
+    question: Question, reading: Reading, mistaken: Mapping[Slip, Value | None], key: Value
 ) -> list[Match]:
     return [
         Match(slip, value)
         for slip, value in mistaken.items()
-        if value is not None
-        and compare(reading.value, value, question.tolerance)
-        # What the author has written or given credit for holds within the plain tolerance.
-        and (slip.is_own(question) or slip.id in question.credit or _telling(reading, slip, value))
+        if value is not None and _fits(question, reading, slip, value, key)
     ]
+
+
+def _fits(question: Question, reading: Reading, slip: Slip, value: Value, key: Value) -> bool:
+    if compare(reading.value, value, question.tolerance):
+        # What the author has written or given credit for holds within the plain tolerance.
+        authored = slip.is_own(question) or slip.id in question.credit
+        return authored or _telling(reading, slip, value)
+    # A tolerance that suits the key may be too fine for a mistake many times its size.
+    return (
+        bool(compare(reading.value, value, TYPED_DEFAULT))
+        and not compare(value, key, Tolerance(rel=0.05))
+        and _telling(reading, slip, value)
+    )
 
 
 def _telling(reading: Reading, slip: Slip, value: Value) -> bool:
@@ -79,7 +89,11 @@ def match_function(key: FunctionKey, trials: Sequence[Trial]) -> list[Match]:
             continue
         if len(fitted) == len(trials):
             whole.append(Match(slip))
-        elif any(len(trial.attempts) >= CONVINCING_CASES for trial in explained):
+        elif any(
+            # That both crash says little of why.
+            sum(values[attempt.case] is not None for attempt in trial.attempts) >= CONVINCING_CASES
+            for trial in explained
+        ):
             extent = Fraction(sum(not trial.test.public for trial in fitted), hidden)
             partial.append(Match(slip, extent=extent))
     return whole or partial

@@ -180,6 +180,8 @@ def _mend(program: Program, kind: str, text: str) -> str:
         if name in _REMOVED_FROM_NUMPY:
             return f"{name} has been removed from numpy: use {_REMOVED_FROM_NUMPY[name]}."
         return f"'{name}' is not defined. Check its spelling, and that the line which sets it ran."
+    if "dimensions except for the concatenation axis" in text:
+        return "Arrays that are joined must fit: a column of ones needs len(X) entries, one a row."
     if re.search(r"not aligned|mismatch in its core|broadcast", text):
         return "Two arrays' shapes do not fit. Print each .shape, and try data that is not square."
     if "truth value of an array" in text:

@@ -80,12 +80,14 @@ class _Marking:
     def wrong(self, route: Route | None) -> QuestionResult:
         """`route` is where the student's own wrong answers lead."""
         question, reading = self.question, self.reading
-        matches = diagnosis.match_typed(question, reading, self.key.mistaken(question))
+        matches = diagnosis.match_typed(
+            question, reading, self.key.mistaken(question), self.expected
+        )
         carried_from: tuple[str, ...] = ()
         if route and not matches:
             direct = [slip for slip in slips(self.key.exercise, question) if slip.direct]
             mistaken = {slip: slip.answer(route.evaluator) for slip in direct}
-            matches = diagnosis.match_typed(question, reading, mistaken)
+            matches = diagnosis.match_typed(question, reading, mistaken, route.answer)
             carried_from = route.wrong if matches else ()
         self.unrounded = [match.value for match in matches[:1]]
         share = diagnosis.credit(question, matches) * (question.carried if carried_from else 1)
@@ -108,7 +110,7 @@ class _Marking:
         if explained:
             return ""
         if self.question.condition and self.question.meaning:
-            return f"This is not {self.question.meaning.removeprefix('any ').rstrip('.')}."
+            return f"This does not meet the condition: {self.question.meaning.rstrip('.')}."
         if self.feedback == "hints":
             return too_few_figures(self.reading, self.question.tolerance)
         differing = self.comparison.differing

@@ -41,6 +41,7 @@ _FORMS: dict[Kind, str] = {
     "matrix": "A matrix",
     "label": "A label",
     "labels": "A list of labels",
+    "truths": "A list of Yes and No",
     "truth": "Yes or No",
     "choice": "One of",
     "choices": "All that apply of",

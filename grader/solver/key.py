@@ -154,6 +154,7 @@ class FunctionKey:
         return {
             slip: {case: slip.answer(self.evaluator, self.local(case.arguments)) for case in cases}
             for slip in slips(self.evaluator.exercise, self.question)
+            if slip.applies(self.evaluator, self.local(cases[-1].arguments))
         }
 
 

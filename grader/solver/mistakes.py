@@ -5,12 +5,17 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from grader.errors import ExerciseError
+from grader.reference.conventions import DoesNotApply
 from grader.solver.evaluator import Evaluator
 from grader.spec.exercise import Exercise, Question
 from grader.spec.expression import Expression
 from grader.values.kinds import Value
 
 Local = Mapping[str, Value] | None
+
+
+class Inapplicable(ExerciseError):
+    """A mistake that no call in the graph can suffer, as with dropping a bias that none has."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +35,13 @@ class Slip:
         """Whether the author wrote it for this very question."""
         return self.direct and any(self.id == own.id for own in question.mistakes)
 
+    def applies(self, evaluator: Evaluator, local: Local = None) -> bool:
+        try:
+            self.compute(evaluator, local)
+        except ExerciseError as error:
+            return not isinstance(error, Inapplicable)
+        return True
+
     def answer(self, evaluator: Evaluator, local: Local = None) -> Value | None:
         """None where the mistake leads to no answer at all."""
         try:
@@ -46,7 +58,21 @@ def slips(exercise: Exercise, question: Question) -> tuple[Slip, ...]:
     def swapped(
         name: str, wrong: Callable[..., Value], evaluator: Evaluator, local: Local
     ) -> Value:
-        return evaluator.replacing(functions={name: wrong}).answer(question, local).value
+        applied = False
+
+        def where_it_applies(*arguments: Value, **keywords: Value) -> Value:
+            nonlocal applied
+            try:
+                value = wrong(*arguments, **keywords)
+            except DoesNotApply:
+                return exercise.functions[name].compute(*arguments, **keywords)
+            applied = True
+            return value
+
+        trace = evaluator.replacing(functions={name: where_it_applies}).answer(question, local)
+        if not applied:
+            raise Inapplicable("this mistake cannot be made here.", exercise.path, question.line)
+        return trace.value
 
     def rewritten(owner: Question, wrong: Expression, evaluator: Evaluator, local: Local) -> Value:
         if owner is question:

@@ -85,8 +85,9 @@ def _question(key: Key, question: Question, working: Working | None) -> SheetQue
 
 def _function_working(function: FunctionKey, working: Working) -> tuple[Step, ...]:
     question = function.question
-    definition = Text(f"`{question.signature}` must return `{question.answer.text}`.")
+    formula = Text(f"`{question.signature}` must return `{question.answer.text}`.")
+    definition = () if question.answer.text == question.signature else (formula,)
     if not function.examples:
-        return (definition,)
+        return definition
     local = function.local(function.examples[0].cases[0].arguments)
-    return (definition, Text("For the first example:"), *working.steps(question, local))
+    return (*definition, Text("For the first example:"), *working.steps(question, local))

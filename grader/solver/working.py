@@ -33,10 +33,20 @@ class Working:
                 steps.append(Text(f"`{name}` is {value}, as worked in `{self.shown_in[name]}`."))
             elif name in exercise.let:
                 self.shown_in[name] = question.id
-                steps.append(Text(f"First find {_code(f'{name} = {exercise.let[name].text}')}."))
-                steps += self._of(exercise.let[name], evaluator.trace(name), {})
+                steps += self._let(name)
         trace = evaluator.answer(question, local) if local else evaluator.trace(question.id)
         return (*steps, *self._of(question.answer, trace, local or {}))
+
+    def _let(self, name: str) -> Iterator[Step]:
+        expression, trace = self.evaluator.exercise.let[name], self.evaluator.trace(name)
+        steps = list(self._of(expression, trace, {}))
+        opening = f"First find {_code(f'{name} = {expression.text}')}"
+        gives = f"{_code(expression.text)} gives"
+        if steps and isinstance(first := steps[0], Text) and first.markdown.startswith(gives):
+            yield Text(f"{opening}, which is{first.markdown.removeprefix(gives)}")
+            yield from steps[1:]
+        else:
+            yield from (Text(f"{opening}."), *steps)
 
     def _of(
         self, expression: Expression, trace: Trace, local: Mapping[str, Value]

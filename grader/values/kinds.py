@@ -13,7 +13,7 @@ from grader.errors import did_you_mean
 Value: TypeAlias = Any
 
 Kind: TypeAlias = Literal[
-    "number", "vector", "matrix", "label", "labels", "truth", "choice", "choices"
+    "number", "vector", "matrix", "label", "labels", "truth", "truths", "choice", "choices"
 ]
 
 
@@ -70,7 +70,7 @@ def form_of(key: Value) -> Form:
         return Form("choices" if key.several else "choice", key.options)
     array = np.asarray(key)
     by_dimension: dict[str, tuple[Kind, ...]] = {
-        "b": ("truth", "labels"),
+        "b": ("truth", "truths"),
         "U": ("label", "labels"),
         **dict.fromkeys("iuf", ("number", "vector", "matrix")),
     }

@@ -78,6 +78,10 @@ def read_truth(text: str) -> Reading:
     return Reading(found.value == "Yes", found.note)
 
 
+def read_truths(text: str) -> Reading:
+    return Reading(np.array([read_truth(item).value for item in _items(text)], dtype=bool))
+
+
 def read_choice(text: str, options: tuple[str, ...]) -> Reading:
     found = _pick(text, options)
     if found is None:

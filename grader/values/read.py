@@ -18,6 +18,12 @@ MAX_LENGTH = 20_000
 
 _SIMPLE = re.compile(r"-?\d+(?:\.\d+)?")
 _AXES = {"number": 0, "vector": 1, "matrix": 2}
+_WORDS = {
+    "label": labels.read_label,
+    "labels": labels.read_labels,
+    "truth": labels.read_truth,
+    "truths": labels.read_truths,
+}
 # What stands before the first equals sign in `w_1 = 3` or `P(Yes | x) = 0.9`.
 _NAME = re.compile(r"\\?[^\W\d][\w^*' -]*(?:\([^()=]*\))?")
 _UNIT = re.compile(r"(?<=[\d)]) ?(nats?|bits?|\((?:to )?\d\d? ?(?:s\.? ?f|d\.? ?p)\.?\))$")
@@ -41,8 +47,7 @@ def read_value(text: str, form: Form, decimal: str | None = None) -> Reading:
         return labels.read_choice(text, form.options)
     if form.kind == "choices":
         return labels.read_choices(text, form.options)
-    readers = {"label": labels.read_label, "labels": labels.read_labels, "truth": labels.read_truth}
-    return readers[form.kind](text)
+    return _WORDS[form.kind](text)
 
 
 def read_number(text: str, decimal: str | None = None) -> float:
