@@ -73,7 +73,7 @@ questions:
       - loss_of([[1.0], [2.0], [-1.0], [3.0]], [1, 1, 0, 0], [1.0], 0.0)
     tests:
       random data: loss_of(data, classes, weights, bias)
-      a score of exactly zero: loss_of([[1.0, 2.0], [3.0, 1.0], [0.0, 3.0]], [0, 1, 1], [1.0, -1.0], 1.0)
+      a score of exactly zero: loss_of([[2.0], [2.25], [1.0], [0.5]], [0, 1, 1, 0], [1.0], -2.0)
   separate:
     ask: |
       Return any pair `(w, b)` that classifies every row rightly, with none on the boundary. There

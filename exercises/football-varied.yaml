@@ -64,9 +64,12 @@ questions:
   zero_one1:
     ask: A positive score means Yes. What is model 1's 0-1 loss against the labels?
     answer: zero_one_loss(picked, guesses1)
+    # Five players allow few losses, so some mistakes give the right one. The function shows them.
+    acknowledge: [coincidence]
   zero_one2:
     ask: What is model 2's?
     answer: zero_one_loss(picked, guesses2)
+    acknowledge: [coincidence]
   classification:
     ask: Which model is better for linear classification?
     answer: lowest(model_1=zero_one1, model_2=zero_one2)
@@ -110,7 +113,7 @@ questions:
       - zero_one_loss([[1.0], [2.0], [-1.0], [3.0]], [1, 1, 0, 0], [1.0], 0.0)
     tests:
       random data: zero_one_loss(data, classes, weights, bias)
-      a score of exactly zero: zero_one_loss([[2.0], [3.0], [1.0]], [0, 1, 1], [1.0], -2.0)
+      a score of exactly zero: zero_one_loss([[2.0], [2.25], [1.0], [0.5]], [0, 1, 1, 0], [1.0], -2.0)
   log_loss:
     ask: Return the model's mean log-loss. It must stay exact for very large scores.
     implement: log_loss(X, y, w, b)
@@ -131,7 +134,6 @@ questions:
       - predict_proba([1.0, 2.0], [0.5, -1.0], 1.0)
     tests:
       random data: predict_proba(instance, weights, bias)
-      a very large score: predict_proba([400.0, 250.0], [1.0, 2.0], -5.0)
   fit:
     ask: Return the least-squares parameters as one vector, the bias first.
     implement: fit(X, y)

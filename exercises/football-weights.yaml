@@ -94,4 +94,4 @@ questions:
       - classify([[1.0], [2.0], [-1.0]], [2.0], -3.0)
     tests:
       random data: classify(data, weights, bias)
-      a score of exactly zero: classify([[2.0], [3.0], [1.0]], [1.0], -2.0)
+      a score of exactly zero: classify([[2.0], [2.25], [1.0]], [1.0], -2.0)

@@ -44,7 +44,7 @@ def calls(rows, size=1.0):
         "polynomial": [call(y, 3), call(2, 12)],
         **dict.fromkeys(["residuals", "sse", "mse", "half_mse", "rmse", "mae", "r2"], pairs),
         "noise_sigma": pairs,
-        "log_likelihood": [call(y, predicted, 1.7)],
+        "log_likelihood": [call(y, predicted, 1.7), call([0, 50], [1, -20], 0.5)],
         "least_squares": [call(X, y), call(X, Y), call(dependent, y), call(X[:, 1], y)],
         "moments": [call(X, y), call(X, Y)],
         **{

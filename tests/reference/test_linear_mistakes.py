@@ -53,6 +53,9 @@ BY_HAND = [
             "no_half": -1.5 * log(8 * pi) - 21 / 4,
         },
     ),
+    ("log_likelihood", call([40], [0], 1), {"underflow": -np.inf}),
+    ("half_mse", FIT, {"times_n": 31.5}),
+    ("gradient_descent", call(LINE, [2, 3], [0, 0], 0.1, 2), {"stale_gradient": [1, 1.6]}),
     ("gram", call([[1, 2]]), {"rows": [[5]]}),
     (
         "error_gradient",

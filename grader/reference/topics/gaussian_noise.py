@@ -101,6 +101,19 @@ def _(y: ArrayLike, predicted: ArrayLike, sigma: float) -> float:
 
 
 @log_likelihood.mistake(
+    "underflow",
+    title="multiplied the densities before taking the log",
+    says="{got} comes from multiplying the densities, whose product rounds to 0 when the fit is "
+    "poor or the data is long. Work out each density's logarithm on paper, and add those.",
+    hint="Try your function on a target that is very far from its prediction.",
+    edge=True,
+)
+def _(y: ArrayLike, predicted: ArrayLike, sigma: float) -> float:
+    with np.errstate(all="ignore"):
+        return float(np.log(np.exp(log_likelihood(y, predicted, sigma))))
+
+
+@log_likelihood.mistake(
     "averaged",
     title="averaged the log-likelihood",
     says="{got} is the mean over the instances. The log-likelihood of the data is their sum.",

@@ -147,6 +147,20 @@ def _known(
     declare(descent_trace, slice(None))
 
 
+def _stale(descent: _Descent) -> Array:
+    only_if(descent.steps > 1)
+    move = descent.rate * descent.gradient(descent.start)
+    return descent.start - np.multiply.outer(np.arange(descent.steps + 1), move)
+
+
+_known(
+    "stale_gradient",
+    "used the first gradient for every step",
+    "{got} comes from using the first gradient for every step. Find it afresh at the new weights, "
+    "inside the loop.",
+    "Check at which weights you work out the gradient.",
+    _stale,
+)
 _known(
     "uphill",
     "stepped up the gradient",

@@ -176,6 +176,14 @@ declare_mistake(
 )
 declare_mistake(
     half_mse,
+    "times_n",
+    "left out the brackets round 2N",
+    "{got} comes from 1 / 2 * N, which multiplies by N. Write 1 / (2 * N).",
+    SCALE_HINT,
+    lambda r, n: np.sum(r**2) * n / 2,
+)
+declare_mistake(
+    half_mse,
     "rooted",
     "took the root of the squared error",
     "{got} is the square root of the error that this exercise defines, which has no root.",
