@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 from grader import reference as r
 
 # Quinlan (1986), as Mitchell gives it in Machine Learning (1997).
-DAYS = pd.read_csv(Path(__file__).parents[2] / "exercises" / "play_tennis.csv")
+DAYS = pd.read_csv(Path(__file__).parents[2] / "exercises" / "play-tennis.csv")
 GAINS = {"outlook": 0.246750, "humidity": 0.151836, "wind": 0.048127, "temperature": 0.029223}
 
 

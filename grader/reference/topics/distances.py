@@ -24,7 +24,7 @@ def differences(a: ArrayLike, b: ArrayLike) -> Array:
         raise ValueError(f"a has {a.shape[-1]} features, but b has {b.shape[-1]}.")
     if a.size * b.size > MOST_DIFFERENCES * a.shape[-1]:
         raise ValueError(f"that needs more than {MOST_DIFFERENCES:,} differences.")
-    return a[:, None] - b if a.ndim == b.ndim == 2 else a - b
+    return np.asarray(a[:, None] - b if a.ndim == b.ndim == 2 else a - b)
 
 
 @reference
