@@ -129,6 +129,8 @@ questions:
     ask: Return the probability of class 1 for one instance.
     implement: predict_proba(x, w, b)
     answer: sigmoid(predict(x, w, b))
+    # Half the points would hang on one large score, which a constant 1 gets right.
+    acknowledge: [untested-edge]
     points: 2
     examples:
       - predict_proba([1.0, 2.0], [0.5, -1.0], 1.0)
