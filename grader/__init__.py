@@ -12,10 +12,13 @@ from grader.version import __version__
 
 if TYPE_CHECKING:
     from grader.api import (
+        check,
         export_feedback,
         export_gradebook,
         export_gradescope,
         grade,
+        handout,
+        new,
         read_results,
         solution,
         solve,
@@ -26,10 +29,13 @@ __all__ = [
     "ExerciseError",
     "GraderError",
     "__version__",
+    "check",
     "export_feedback",
     "export_gradebook",
     "export_gradescope",
     "grade",
+    "handout",
+    "new",
     "read_results",
     "solution",
     "solve",

@@ -11,11 +11,13 @@ from grader.errors import InputError
 
 if TYPE_CHECKING:
     from grader.author.findings import Verification
+    from grader.author.handouts import Handouts
     from grader.batch.run import Progress
     from grader.record.result import Feedback
     from grader.record.run import Run
     from grader.record.sheet import Sheet
     from grader.solver.key import Key
+    from grader.student.checking import Check
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 
@@ -79,6 +81,13 @@ def solution(exercise: AnyPath, student: str | None = None) -> "Sheet":
     return make_sheet(_key(exercise, student), solutions=True)
 
 
+def new(path: AnyPath, source: str | None = None) -> list[Path]:
+    """Start a course folder, or an exercise if `path` ends in .yaml. Returns the new files."""
+    from grader.author.starting import start
+
+    return start(Path(path), source)
+
+
 def verify(exercises: AnyPath, samples: AnyPath | None = None) -> "Verification":
     """Test exercises. What is wrong with one is a finding, and is not raised."""
     from grader.sandbox.runner import Runner
@@ -87,6 +96,25 @@ def verify(exercises: AnyPath, samples: AnyPath | None = None) -> "Verification"
         from grader.author.verification import verify_exercises
 
         return verify_exercises(Path(exercises), _optional(samples), runner)
+
+
+def handout(
+    exercise: AnyPath, out: AnyPath, roster: AnyPath | None = None, *, practice: bool = False
+) -> "Handouts":
+    """Write what students get: one folder for all, or with a roster one for each."""
+    from grader.author.handouts import write_handouts
+
+    return write_handouts(Path(exercise), Path(out), _optional(roster), practice=practice)
+
+
+def check(folder: AnyPath = ".") -> "Check":
+    """Check the saved work in a handout's folder. Print the result, or let a notebook show it."""
+    from grader.sandbox.runner import Runner
+
+    with Runner() as runner:
+        from grader.student.checking import check_folder
+
+        return check_folder(Path(folder), runner)
 
 
 def export_gradebook(

@@ -60,6 +60,7 @@ class Verified:
 
     exercise: str
     findings: tuple[Finding, ...]
+    questions: tuple[str, ...] = ()
     variants: int = 0
     samples: int = 0
 

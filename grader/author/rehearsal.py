@@ -55,7 +55,7 @@ def rehearse(solver: Solver, key: Key, runner: Runner, *, code: bool) -> Iterato
 def answers_text(key: Key, *, rounded: bool) -> str:
     """An answers file that holds the key."""
     exercise = key.exercise
-    lines = [f"# handout: {key.stamp}"] if key.stamp else []
+    lines = [f"# handout: {key.stamp}"]
     for name, question in exercise.typed.items():
         tolerance = question.tolerance if rounded else None
         lines.append(f"{name}: {_typed(key.typed[name], tolerance, exercise.decimal == ',')}")
@@ -91,7 +91,7 @@ def _rounded(number: float, tolerance: Tolerance) -> str:
 
 def _program(key: Key) -> dict[str, bytes]:
     results = {}
-    source = _LOOKUP
+    source = f"# handout: {key.stamp}\n{_LOOKUP}"
     for function in key.functions.values():
         question = function.question
         call = ", ".join([repr(question.function), *question.parameters])

@@ -107,7 +107,8 @@ def _verified(solver: Solver, samples: Iterable[Sample], runner: Runner) -> Veri
     findings.sort(key=lambda finding: finding.line)
     findings += [finding for each in checked for finding in each or ()]
     count = sum(each is not None for each in checked)
-    return Verified(exercise.id, tuple(findings), VARIANTS * bool(exercise.vary), count)
+    variants = VARIANTS * bool(exercise.vary)
+    return Verified(exercise.id, tuple(findings), tuple(exercise.questions), variants, count)
 
 
 def _absent_packages(solver: Solver, runner: Runner) -> Iterator[Finding]:

@@ -4,10 +4,23 @@ import argparse
 from pathlib import Path
 
 from grader import api
-from grader.cli.printing import Commands, say
+from grader.cli.printing import Commands, say, wrote
 
 
 def add_commands(commands: Commands) -> None:
+    about = "start a course folder, or one exercise, from the bank"
+    new = commands.add_parser("new", help=about, description=f"{about.capitalize()}.")
+    new.set_defaults(run=_new)
+    add = new.add_mutually_exclusive_group(required=True).add_argument
+    add("path", type=Path, nargs="?", metavar="PATH", help="a folder, or a file ending in .yaml")
+    add("--list", action="store_true", help="show the exercises in the bank")
+    new.add_argument(
+        "--from",
+        dest="source",
+        metavar="ID",
+        help="the exercise to copy; by default, the one that PATH is named for, or else salary",
+    )
+
     about = "test exercises before students do"
     verify = commands.add_parser("verify", help=about, description=f"{about.capitalize()}.")
     verify.set_defaults(run=_verify)
@@ -21,8 +34,51 @@ def add_commands(commands: Commands) -> None:
         "submissions folder beside the exercises' folder",
     )
 
+    about = "write what students get: a sheet, an answers template and starter code"
+    handout = commands.add_parser("handout", help=about, description=f"{about.capitalize()}.")
+    handout.set_defaults(run=_handout)
+    add = handout.add_argument
+    add("exercise", type=Path, metavar="EXERCISE", help="an exercise, or a folder of them")
+    add("--out", type=Path, required=True, metavar="DIR")
+    add("--roster", type=Path, metavar="CSV", help="a folder for each student, with own numbers")
+    add("--practice", action="store_true", help="include the key, so that check gives a mark")
+
+    about = "check your own work before you hand it in"
+    check = commands.add_parser("check", help=about, description=f"{about.capitalize()}.")
+    check.set_defaults(run=_check)
+    add = check.add_argument
+    add("folder", type=Path, nargs="?", default=Path(), metavar="FOLDER", help="default: this one")
+
+
+def _new(options: argparse.Namespace) -> int:
+    if options.list:
+        from grader.author.starting import bank_titles
+
+        titles = bank_titles()
+        width = max(map(len, titles))
+        say("\n".join(f"{name:{width}}  {title}" for name, title in titles.items()))
+        return 0
+    written = api.new(options.path, options.source)
+    say("\n".join(f"Wrote {path}" for path in written))
+    say(f"Edit {written[0]}, then test it with `grader verify`.")
+    return 0
+
 
 def _verify(options: argparse.Namespace) -> int:
     verification = api.verify(options.exercises, options.samples)
     say(str(verification))
     return verification.status
+
+
+def _handout(options: argparse.Namespace) -> int:
+    made = api.handout(options.exercise, options.out, options.roster, practice=options.practice)
+    wrote(options.out, made.notices)
+    if options.roster:
+        say(f"Give each student their own folder only. There are {len(made.folders):,}.")
+    return 0
+
+
+def _check(options: argparse.Namespace) -> int:
+    check = api.check(options.folder)
+    say(str(check))
+    return 0 if check.passed else 1

@@ -1,0 +1,100 @@
+"""The files of one student's handout."""
+
+import csv
+import hashlib
+import io
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from grader.author import starters
+from grader.report.sheet_page import sheet_page
+from grader.solver.key import FunctionKey, Key
+from grader.solver.sheet import make_sheet
+from grader.student.kit import SUFFIX, Kit, Practice, PublicFunction, kit_bytes
+from grader.values.kinds import DataTable, Value
+
+_README = """\
+# Your exercise
+
+1. Open the `.html` file, which has the questions and the data.
+2. Type your answers into the `.yaml` file. Write your functions in the `.py` file, or work in the
+   `.ipynb` notebook. Answer each question in one place only.
+3. Run `grader check` in this folder. It runs the public examples, shows how each answer will be
+   read and lists what is missing. `pytest` does the same. Your instructor will tell you how to
+   install `grader`.
+4. Hand in this folder, or the files that you changed, with any files of your own that they need.
+
+Leave the `.check.json` file as it is.
+"""
+# The same for every exercise, so that several can be handed out into one folder.
+SHARED = {"README.md": _README.encode(), "pytest.ini": b"[pytest]\naddopts = --grader-check\n"}
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def handout_files(key: Key, *, practice: bool) -> dict[str, bytes]:
+    exercise = key.exercise
+    data = exercise.public_data | _own_tables(key)
+    kit = Kit(
+        make_sheet(key, solutions=False),
+        {name: _public(function) for name, function in key.functions.items()},
+        exercise.decimal,
+        exercise.limits,
+        exercise.packages,
+        tuple(exercise.public_data),
+        Practice(exercise.path.name, exercise.files) if practice else None,
+    )
+    texts = {
+        ".html": sheet_page(kit.sheet),
+        ".py": starters.starter_script(kit, key.stamp),
+        ".ipynb": starters.starter_notebook(kit, key.stamp),
+    }
+    if kit.wanted.typed:
+        texts[".yaml"] = starters.answers_template(kit, key.stamp)
+    files = data | {exercise.id + end: text.encode(errors="replace") for end, text in texts.items()}
+    kit = replace(kit, written={name: digest(content) for name, content in files.items()})
+    return files | {exercise.id + SUFFIX: kit_bytes(kit)}
+
+
+def _public(key: FunctionKey) -> PublicFunction:
+    question = key.question
+    forgivable = ("values", "shape") if question.accept else ("values",) * bool(question.condition)
+    return PublicFunction(
+        question.function,
+        question.parameters,
+        question.tolerance,
+        question.limits,
+        tuple((test.cases[0].arguments, test.cases[0].expected) for test in key.examples),
+        forgivable,
+    )
+
+
+def _own_tables(key: Key) -> dict[str, bytes]:
+    """A file for each given that replaces a file's table, or that is too large for code."""
+    exercise = key.exercise
+    files = {}
+    for name in exercise.given:
+        value = key.evaluator.value(name)
+        if name in exercise.tables:
+            if name in exercise.vary:
+                files[f"{Path(exercise.tables[name]).stem}.csv"] = _csv(name, value)
+        elif starters.entries(value) > starters.MOST_ENTRIES_IN_CODE:
+            files[f"{exercise.id}-{name}.csv"] = _csv(name, value)
+    return files
+
+
+def _csv(name: str, value: Value) -> bytes:
+    if isinstance(value, DataTable):
+        columns = dict(value.columns)
+    elif np.ndim(value) < 2:
+        columns = {name: np.atleast_1d(value)}
+    else:
+        columns = {f"{name}_{i}": x for i, x in enumerate(value.reshape(len(value), -1).T, 1)}
+    text = io.StringIO()
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    csv.writer(text).writerows([list(columns), *rows])
+    return text.getvalue().encode()

@@ -1,0 +1,153 @@
+"""Writing handouts, for all or for each, and the ledger that remembers their numbers."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.author.contents import SHARED, digest, handout_files
+from grader.batch.folder import folder_names
+from grader.batch.prepare import check_secret, prepare
+from grader.errors import InputError
+from grader.solver.key import Key
+from grader.solver.stamps import find_stamps, ledger_path, ledger_text, owner_mark
+from grader.solver.variants import EVERYONE, Solver, secret_from_environment
+from grader.spec.load import exercise_paths
+from grader.student.kit import PAGE_SUFFIX, SUFFIX, read_kit
+
+
+@dataclass(frozen=True)
+class Handouts:
+    # By student id. Without a roster there is one, under the id ''.
+    folders: Mapping[str, Path]
+    notices: tuple[str, ...]
+
+
+def write_handouts(path: Path, out: Path, roster: Path | None, *, practice: bool) -> Handouts:
+    """Nothing is written until every variant is solved and every folder is known to be fit."""
+    solvers = [prepare(file, secret_from_environment()) for file in exercise_paths(path)]
+    folders = _folders(out, roster)
+    for folder in (out, *folders.values()):
+        _check_place(folder, solvers[0].exercise.path.parent)
+    keys = {solver: _keys(solver, list(folders)) for solver in solvers}
+    # Students with the same numbers share one key, and so one set of files.
+    made: dict[Key, dict[str, bytes]] = {}
+    contents = {}
+    for student, folder in folders.items():
+        own = [keys[solver][student] for solver in solvers]
+        made |= {key: handout_files(key, practice=practice) for key in own if key not in made}
+        contents[folder] = _together([made[key] for key in own], path)
+        _check_untouched(folder, contents[folder])
+    notices = [text for s in solvers for text in _notices(s, bool(roster), practice)]
+    for solver in solvers:
+        notices += _keep_ledger(solver, list(keys[solver].values()))
+    for folder, files in contents.items():
+        folder.mkdir(parents=True, exist_ok=True)
+        absent = {name: data for name, data in SHARED.items() if not (folder / name).exists()}
+        for name, data in (absent | files).items():
+            _replace(folder / name, data)
+        # The page of an earlier check is out of date, and after practice it holds the key.
+        for solver in solvers:
+            (folder / f"{solver.exercise.id}{PAGE_SUFFIX}").unlink(missing_ok=True)
+    return Handouts(folders, tuple(dict.fromkeys(notices)))
+
+
+def _folders(out: Path, roster: Path | None) -> dict[str, Path]:
+    if roster is None:
+        return {EVERYONE: out}
+    from grader.course.roster import read_roster
+
+    names = folder_names(read_roster(roster).students)
+    return {student: out / name for student, name in names.items()}
+
+
+def _check_place(folder: Path, exercises: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise InputError("is a file, where a handout needs a folder.", folder)
+    if folder.exists() and folder.samefile(exercises):
+        cause = "holds the exercise itself, which students must not get. Give another --out."
+        raise InputError(cause, folder)
+
+
+def _keys(solver: Solver, students: Sequence[str]) -> dict[str, Key]:
+    check_secret(solver)
+    if students == [EVERYONE]:
+        return {EVERYONE: solver.common}
+    keys = {student: solver.key_for(student) for student in students}
+    for student, key in keys.items():
+        if solver.has_handout(student) and solver.doubt(key):
+            raise InputError(
+                f"{student} already has a handout of {solver.exercise.id}, and would now get other "
+                "numbers, as 'vary' or a value that it uses has changed. Undo that change. If "
+                "those handouts are no longer in use, delete this file.",
+                ledger_path(solver.exercise.path),
+            )
+    return keys
+
+
+def _together(handouts: Sequence[dict[str, bytes]], path: Path) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    for handout in handouts:
+        for name, data in handout.items():
+            if files.setdefault(name, data) != data:
+                raise InputError(f"two exercises have different files named {name}.", path)
+    return files
+
+
+def _check_untouched(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Only a file that is as an earlier handout left it may be replaced."""
+    ours: dict[str, str] = {}
+    for name in files:
+        if name.endswith(SUFFIX) and (folder / name).exists():
+            with suppress(InputError):
+                ours |= read_kit(folder / name).written
+    for name, data in files.items():
+        if (folder / name).exists() and not name.endswith(SUFFIX):
+            found = (folder / name).read_bytes()
+            if found != data and digest(found) != ours.get(name):
+                cause = "may hold someone's work, so nothing was written. Give another --out."
+                raise InputError(cause, folder / name)
+
+
+def _notices(solver: Solver, for_each: bool, practice: bool) -> Iterator[str]:
+    exercise = solver.exercise
+    tests = (call for question in exercise.questions.values() for call in question.tests)
+    names = exercise.reach(argument for call in tests for argument in call.arguments).names
+    if not solver.secret and (exercise.vary or not exercise.draw.keys().isdisjoint(names)):
+        yield (
+            "GRADER_SECRET is not set, so anyone with the exercise's file could work out students' "
+            "numbers and the hidden tests. Set it before you hand out, and keep it for grading."
+        )
+    if exercise.vary and not for_each:
+        yield f"Without --roster, everyone gets the numbers that stand in {exercise.path.name}."
+    common = owner_mark(solver.secret, exercise.id, EVERYONE)
+    if exercise.vary and any((owner == common) == for_each for owner in solver.ledger):
+        yield (
+            f"{exercise.id} has now been handed out both with and without a roster. Give each "
+            "student one of the two only, or their work may meet the wrong numbers."
+        )
+    if practice:
+        yield "A practice handout holds the whole exercise, and so its key. Give no marks for it."
+
+
+def _keep_ledger(solver: Solver, keys: Sequence[Key]) -> list[str]:
+    stamps = {stamp.owner: stamp for key in keys for stamp in find_stamps(key.stamp or "")}
+    if not stamps:
+        return []
+    path = ledger_path(solver.exercise.path)
+    _replace(path, ledger_text((solver.ledger | stamps).values()).encode())
+    notices = [f"Keep {path} with the exercise: it ties each handout to its numbers."]
+    if any(solver.ledger.get(owner, stamp) != stamp for owner, stamp in stamps.items()):
+        notices.append(f"The numbers of {solver.exercise.id} differ from its last handout's.")
+    return notices
+
+
+def _replace(path: Path, data: bytes) -> None:
+    """Whole or not at all, so that an interrupted run leaves nothing that looks edited."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        partial.write_bytes(data)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

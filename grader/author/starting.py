@@ -1,0 +1,83 @@
+"""`grader new`: a course folder, or one exercise, copied from the bank."""
+
+import re
+from pathlib import Path
+
+from grader.errors import GraderError, InputError, did_you_mean
+from grader.spec.load import SUFFIXES, exercise_paths, load_exercise
+
+FIRST = "salary"
+_PACKAGE = Path(__file__).parents[1]
+SCHEMA = _PACKAGE / "exercise.schema.json"
+
+_README = """\
+# Course
+
+Set `GRADER_SECRET` to a long random text. Keep it, and this folder, from students.
+
+```sh
+grader verify exercises
+grader handout exercises/{file} --out handouts --roster roster.csv
+grader grade exercises submissions --roster roster.csv
+```
+
+Put your class in `roster.csv`, and each student's work in `submissions/<id>/`.
+`grader new --list` shows the exercises that you can add.
+"""
+_COURSE = {
+    "roster.csv": "id,name\ns01,First Student\ns02,Second Student\n",
+    ".gitignore": "/handouts/\n/results/\n",
+}
+
+
+def bank() -> dict[str, Path]:
+    """By id. A wheel holds the bank inside the package, and a checkout beside it."""
+    for folder in (_PACKAGE / "bank", _PACKAGE.parent / "exercises"):
+        if folder.is_dir():
+            return {path.stem: path for path in exercise_paths(folder)}
+    raise GraderError("this copy of grader was installed without its bank of exercises.")
+
+
+def bank_titles() -> dict[str, str]:
+    return {name: load_exercise(path).title.markdown for name, path in bank().items()}
+
+
+def start(path: Path, source: str | None) -> list[Path]:
+    """The files that were written. A path that ends in .yaml is one exercise."""
+    exercises = bank()
+    is_course = path.suffix.lower() not in SUFFIXES
+    source = source or (FIRST if is_course or path.stem not in exercises else path.stem)
+    name = re.sub(r"\.ya?ml$", "", source)
+    if name not in exercises:
+        mend = did_you_mean(name, exercises) or " `grader new --list` shows them all."
+        raise GraderError(f"the bank has no exercise '{name}'.{mend}")
+    target = path / "exercises" / exercises[name].name if is_course else path
+    files = _exercise_files(exercises[name], target)
+    _check_vacant(files)
+    # What these would hold is only a start, so anything that is there already serves.
+    extras = {target.parent / SCHEMA.name: SCHEMA.read_bytes()}
+    if is_course:
+        texts = {**_COURSE, "README.md": _README.format(file=target.name)}
+        extras |= {path / file: text.encode() for file, text in texts.items()}
+        (path / "submissions").mkdir(parents=True, exist_ok=True)
+    files = {file: data for file, data in (files | extras).items() if not file.exists()}
+    for file, data in files.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("xb") as stream:
+            stream.write(data)
+    return list(files)
+
+
+def _exercise_files(original: Path, target: Path) -> dict[Path, bytes]:
+    """The exercise first, and then the data and Python that it names."""
+    files = dict(load_exercise(original).files)
+    text = re.sub(rb"\A# yaml-language-server:.*\n", b"", files.pop(original.name))
+    header = f"# yaml-language-server: $schema={SCHEMA.name}\n".encode()
+    return {target: header + text} | {target.parent / name: data for name, data in files.items()}
+
+
+def _check_vacant(files: dict[Path, bytes]) -> None:
+    """Exercises may share a data file, if it is the very same."""
+    for index, (file, data) in enumerate(files.items()):
+        if file.exists() and not (index and file.is_file() and file.read_bytes() == data):
+            raise InputError("already exists, so nothing was written.", file)
