@@ -10,7 +10,7 @@ from grader.intake.code.statements import Part, Statement
 from grader.record.result import Location, Note
 
 _COLAB_CELL = re.compile(
-    r"^(# Commented out IPython magic to ensure Python compatibility\.\n# %%(\w+).*\n)"
+    r"^(# Commented out IPython magic to ensure Python compatibility\.\n# %%(\w{1,20}\b).*\n)"
     r"((?:#(?: .*)?(?:\n|\Z))+)",
     re.MULTILINE,
 )
