@@ -50,6 +50,7 @@ KINDS = [
     ("quarter", "wrong", "percent", ["25", "25.0"]),
     ("mse1", "wrong", "more figures", ["1700", "1.7e3"]),
     ("vector", "correct", "", ["(1, 2)", "1 2", "[1; 2]", "array([1., 2.])", "\n  - 1\n  - 2"]),
+    ("vector", "correct", "", ["<1, 2>", "⟨1, 2⟩"]),
     ("three", "wrong", "You gave .*, but the answer is .*3", ["1", "[]", "[1]", "[1, 1]"]),
     ("matrix", "correct", "", ["[1 2; 3 4]", "[[1, 2], [3, 4]]", "\n  1 2\n  3 4"]),
     ("matrix", "wrong", "", ["[1 3; 2 4]", "1 2 3 4"]),
@@ -57,9 +58,9 @@ KINDS = [
     ("best", "wrong", "", ["2", "same"]),
     ("best", "unreadable", "model 1, model 2, tie", ["1 or 2", "model 3"]),
     ("drawn", "correct", "", ["equal", "same", "Tie"]),
-    ("truth", "correct", "", ["yes", "True", "Y"]),
+    ("truth", "correct", "", ["yes", "True", "Y", "<Yes>"]),
     ("truth", "wrong", "", ["No", "false"]),
-    ("truth", "missing", "", ["", "???"]),
+    ("truth", "missing", "", ["", "???", "<your answer>"]),
 ]
 TYPED = [(q, text, verdict, says) for q, verdict, says, texts in KINDS for text in texts]
 

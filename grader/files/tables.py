@@ -24,7 +24,7 @@ _DELIMITERS = "\t;,|"
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 _NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?%?")
 _REMARK = re.compile(
-    r"[#*]|(?:notes?|sources?|generated|exported|printed|total|end of)\b", re.IGNORECASE
+    r"#(?!\S+$)|\*|(?:notes?|sources?|generated|exported|printed|total|end of)\b", re.IGNORECASE
 )
 
 

@@ -23,7 +23,10 @@ MAX_WORKBOOK_BYTES = 20 * 2**20
 MAX_CELLS = 100_000
 MOST_NOTES = 10
 
-_BLANK = re.compile(r"|~|null|\.\.\.|…|\?+|_+|-+|todo|<.*>|your answer here", re.IGNORECASE)
+_BLANK = re.compile(
+    r"|~|null|\.\.\.|…|\?+|_+|-+|todo|your answer here|<[a-z ]*(?:answer|value|number|here)>",
+    re.IGNORECASE,
+)
 _ID_KEY = re.compile(r"(?:question)?(?:id|name)?|q")
 _ABOUT_THE_STUDENT = re.compile(
     r"(?:student|full|first|last|user)?(?:name|id|number|no)?"

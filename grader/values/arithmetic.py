@@ -32,8 +32,11 @@ _MEND = "Give one number, such as 0.375, 3/8 or sqrt(2)/2."
 
 def read_scalar(text: str, decimal: str | None) -> Reading:
     """The number that `text`, in plain notation, stands for."""
-    numeral = read_numeral(text, decimal) if not _DATE.fullmatch(text.lower()) else _refuse(text)
-    if numeral is not None:
+    if _DATE.fullmatch(text.lower()):
+        raise Unreadable(
+            f"{quote(text)} looks like a date. Spreadsheets make one of 3/8: type =3/8 or 0.375."
+        )
+    if numeral := read_numeral(text, decimal):
         return numeral
     if mixed := _MIXED.fullmatch(_LATEX_MIXED.sub(r"\g<0> ", text)):
         sign, whole, top, bottom = (part for part in mixed.groups() if part is not None)
@@ -58,12 +61,6 @@ def read_scalar(text: str, decimal: str | None) -> Reading:
             f"{quote(text)} has no real value: look at its roots, powers and logarithms."
         ) from None
     return Reading(value + 0.0, join_notes(parser.notes))
-
-
-def _refuse(date: str) -> None:
-    raise Unreadable(
-        f"{quote(date)} looks like a date. Spreadsheets make one of 3/8: type =3/8 or 0.375."
-    )
 
 
 def _finite(value: float) -> float:

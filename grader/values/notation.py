@@ -23,7 +23,8 @@ _SUPERSCRIPT = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+|ᵀ")
 _VULGAR = re.compile("[¼-¾⅐-⅞]")
 _THIN_SPACE = re.compile(r"(?<=\d)(?:[\u2009\u202f]|\\,)(?=\d{3}(?!\d))")
 _BEFORE_EXPONENT = re.compile(r"(?<=\d) (?=[eE][-+]?\d)")
-_WRAPPERS = (("$$", "$$"), ("**", "**"), ("\\(", "\\)"), ("\\[", "\\]"), *zip("$`\"'", "$`\"'"))  # noqa: B905
+_WRAPPERS = [(mark, mark) for mark in ("$$", "**", *"$`\"'")]
+_WRAPPERS += [("\\(", "\\)"), ("\\[", "\\]"), ("<", ">")]
 
 _LATEX = [
     (re.compile(pattern), plain)

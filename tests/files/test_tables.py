@@ -42,6 +42,7 @@ def test_rows_keep_their_lines_in_the_file():
 
 def test_a_short_last_row_is_not_taken_for_a_note():
     assert read_table(b"name,id\nAl,1\nBo Li\n", "a.csv").rows[-1] == ("Bo Li", "")
+    assert read_table(b"id,mark\n#71,\n#al,\n#a note\n", "a.csv").rows == (("#71", ""), ("#al", ""))
 
 
 @pytest.mark.parametrize(

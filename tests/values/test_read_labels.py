@@ -75,6 +75,13 @@ def test_a_list_of_labels(text):
     assert read_value(text, Form("labels")).value.tolist() == ["Yes", "No"]
 
 
+def test_a_list_of_truth_values():
+    for text in ("[Yes, No]", "1 0", "array([ True, False])", "y; n"):
+        assert read_value(text, Form("truths")).value.tolist() == [True, False]
+    with pytest.raises(Unreadable, match="neither Yes nor No"):
+        read_value("Yes, 2", Form("truths"))
+
+
 def test_labels_are_alike_in_spelling_only():
     for a, b in (("Light rain", "light_rain"), ("true", "Yes"), ("1.0", "1"), ("é", "e\u0301")):
         assert same_label(a, b)

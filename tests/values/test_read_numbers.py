@@ -224,7 +224,7 @@ PIECES = [
     *("000", "1e308", "sqrt", "ln", "log", "exp", "array(", r"\frac{", "yes", "model", "tie", "٣"),
 ]
 FORMS = [
-    *map(Form, ("number", "vector", "matrix", "label", "labels", "truth")),
+    *map(Form, ("number", "vector", "matrix", "label", "labels", "truth", "truths")),
     *(Form(kind, ("model 1", "model 2", "tie")) for kind in ("choice", "choices")),
 ]
 
