@@ -1,0 +1,110 @@
+"""The zip that an instructor uploads to Gradescope."""
+
+import os
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator, Sequence
+from importlib.metadata import packages_distributions
+from pathlib import Path
+
+from grader.batch.prepare import check_secret, prepare
+from grader.errors import GraderError, InputError
+from grader.gradescope.assignment import STUDENT_MEMORY, fitted_limits, pack, read_course
+from grader.gradescope.wheel import own_wheel, zipped
+from grader.record.result import Feedback
+from grader.report.words import counted, listed
+from grader.solver.stamps import owner_mark
+from grader.solver.variants import EVERYONE, Solver, secret_from_environment
+from grader.spec.exercise import Exercise
+from grader.spec.load import exercise_paths
+
+VISIBILITIES = ("visible", "hidden", "after_due_date", "after_published")
+_SCRIPTS = ("setup.sh", "run_autograder")
+
+
+def build_autograder(
+    exercises: Path,
+    out: Path,
+    *,
+    feedback: Feedback = "hints",
+    visibility: str = "visible",
+    roster: Path | None = None,
+    policy: Path | None = None,
+) -> list[str]:
+    """Write the zip, which holds GRADER_SECRET. Returns notices for the instructor."""
+    if feedback not in ("full", "hints"):
+        raise GraderError(f"feedback is 'full' or 'hints', not {feedback!r}.")
+    if visibility not in VISIBILITIES:
+        raise GraderError(f"visibility is one of {', '.join(VISIBILITIES)}, not {visibility!r}.")
+    secret = secret_from_environment()
+    solvers = [prepare(path, secret) for path in exercise_paths(exercises)]
+    for solver in solvers:
+        check_secret(solver)
+    _, rules = read_course(solvers, roster, policy)
+    if not roster and any(deadline.extensions for deadline in rules.deadlines.values()):
+        raise InputError("grants extensions, so give --roster to say whose the ids are.", policy)
+    loaded = [solver.exercise for solver in solvers]
+    # A checkout on Windows may have given the scripts line ends that Bash cannot run.
+    files = {name: Path(__file__).with_name(name).read_text("utf-8").encode() for name in _SCRIPTS}
+    files["requirements.txt"] = "".join(f"{name}\n" for name in _requirements(loaded)).encode()
+    files |= dict([own_wheel()]) | pack(solvers, feedback, visibility, roster, policy)
+    _write(out, zipped(files))
+
+    notices = [*_about_points(loaded), *rules.notices]
+    notices += [notice for solver in solvers for notice in _about_numbers(solver, roster)]
+    if not secret:
+        notices.append("GRADER_SECRET is not set, so hidden tests' inputs can be predicted.")
+    if feedback == "full" and visibility == "visible":
+        notices.append("Students will see the keys at once, and can then submit again.")
+    memory = max(fitted_limits(q.limits).memory for e in loaded for q in e.questions.values())
+    if memory > STUDENT_MEMORY:
+        notices.append(f"Give the container at least {memory + 768 - STUDENT_MEMORY:,} MB.")
+    return [*notices, "The zip holds the exercises and the secret: keep it from students."]
+
+
+def _requirements(exercises: Sequence[Exercise]) -> list[str]:
+    """What provides each package here. The name that imports one may be a stranger's to pip."""
+    needs = {package.partition(".")[0]: e for e in exercises for package in e.packages}
+    providers = packages_distributions() if needs else {}
+    names: set[str] = set()
+    for package in sorted(needs.keys() - sys.stdlib_module_names):
+        if package not in providers:
+            cause = f"needs the package '{package}'. Install it here, so that its source is known."
+            raise InputError(cause, needs[package].path)
+        names.update(providers[package])
+    return sorted(names)
+
+
+def _about_points(exercises: Sequence[Exercise]) -> Iterator[str]:
+    questions = [question for exercise in exercises for question in exercise.questions.values()]
+    automatic = sum(question.points for question in questions if question.kind != "manual")
+    yield f"On Gradescope, give the autograder {counted(automatic, 'point')}."
+    if manual := [
+        f"{q.id} ({counted(q.points, 'point')})" for q in questions if q.kind == "manual"
+    ]:
+        yield f"Add these to the outline as manually graded: {listed(manual, len(manual))}."
+
+
+def _about_numbers(solver: Solver, roster: Path | None) -> Iterator[str]:
+    name = solver.exercise.id
+    personal = solver.ledger.keys() - {owner_mark(solver.secret, name, EVERYONE)}
+    if solver.exercise.vary and not solver.ledger:
+        yield f"{name} varies, but has no handouts yet. Build this again once it has."
+    elif solver.exercise.vary and personal and not roster:
+        yield f"Unless the handouts of {name} were made for email addresses, give --roster."
+
+
+def _write(out: Path, data: bytes) -> None:
+    """Whole or not at all, and readable by its owner alone."""
+    if out.exists() and not zipfile.is_zipfile(out):
+        raise InputError("is not a zip, and would be replaced. Give another --out.", out)
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=out.parent) as folder:
+            partial = Path(folder, out.name)
+            partial.write_bytes(data)
+            partial.chmod(0o600)
+            os.replace(partial, out)
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}.", out) from None
