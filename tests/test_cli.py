@@ -36,9 +36,7 @@ def test_exit_statuses(course, options, expected):
 
 
 def test_a_bad_exercise_stops_the_run_before_anyone_is_graded(course, capsys):
-    write(
-        course.exercise.parent, {"later.yaml": "questions:\n  q: {ask: What?, answer: mena([1])}"}
-    )
+    write(course.exercise.parent, {"later.yaml": "questions:\n  q: {ask: What?, answer: mena(1)}"})
     assert status("grade", course.exercise.parent, course.submissions, "--out", course.out) == 2
     assert "later.yaml:2: " in (complaint := capsys.readouterr().err)
     assert "Did you mean 'mean'?" in complaint and not course.out.exists()

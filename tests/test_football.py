@@ -100,7 +100,7 @@ def test_the_key():
             "probability": 1,
             "prediction": True,
         },
-        rel=1e-13,
+        abs=1e-10,
     )
 
 

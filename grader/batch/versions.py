@@ -6,6 +6,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from grader.sandbox.launch import library_path
 from grader.version import __version__
 
 
@@ -25,6 +26,6 @@ def grader_version() -> str:
 
 def library_versions() -> str:
     """A hash that changes when Python does, or any package is installed, upgraded or removed."""
-    folders = (folder for folder in sys.path if os.path.isdir(folder))
+    folders = library_path()
     names = {n for f in folders for n in os.listdir(f) if n.endswith((".dist-info", ".egg-info"))}
     return hashlib.sha256(repr((sys.version, sorted(names))).encode()).hexdigest()

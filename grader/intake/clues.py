@@ -92,8 +92,9 @@ class Clues:
             (people[owner] if self.personal(owner) else parts).append(entry)
         folders = [own for own in people.values() if any(e.is_container for e in own)]
         if self.has_own_work(parts):
-            # Two scripts may be one student's drafts.
-            return self._have_rivals(folders, 2) or self._have_rivals(list(people.values()), 3)
+            # Two scripts may be one student's drafts, and a repository may hold any number.
+            loose = [] if _is_project(folder) else list(people.values())
+            return self._have_rivals(folders, 2) or self._have_rivals(loose, 3)
         if CLASS.fullmatch(folder.name) and any(map(self.attempted, entries)):
             return True
         if self._have_rivals(list(people.values()), 2):
@@ -102,7 +103,7 @@ class Clues:
             return False
         if own := [part for part in parts if self.attempted(part)]:  # src/, or a template
             return self._have_rivals([own, *folders], 2)
-        return len(folders) > 1 or not PROJECT & {entry.name for entry in folder.listing()}
+        return len(folders) > 1 or not _is_project(folder)
 
     def _have_rivals(self, people: Sequence[Sequence[Entry]], count: int) -> bool:
         """Whether `count` of them answer one and the same question, as one student would not."""
@@ -150,7 +151,17 @@ class Clues:
             # One id alone, such as `score`, is as likely a column or a variable.
             if len(typed) < min(2, len(wanted.typed)):
                 typed = []
-            yield from ((wanted.exercise, question) for question in functions + typed)
+            # A few names in common, such as `fit`, are what another exercise's work has too.
+            for found, asked, held in (
+                (functions, wanted.functions, defined),
+                (typed, wanted.typed, given),
+            ):
+                if 2 * len(found) > min(len(asked), len(held)):
+                    yield from ((wanted.exercise, question) for question in found)
+
+
+def _is_project(folder: Entry) -> bool:
+    return folder.kind == "folder" and any(entry.name in PROJECT for entry in folder.listing())
 
 
 def _spellings(exercise: str) -> str:

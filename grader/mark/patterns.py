@@ -30,6 +30,7 @@ def _numbers(value: Value) -> _Array | None:
     return array.astype(float) if array is not None and array.dtype.kind in "iuf" else None
 
 
+@np.errstate(all="ignore")
 def typed_pattern(reading: Reading, key: Value, tolerance: Tolerance) -> tuple[Diagnosis, ...]:
     """Each of these leads from the answer to the key, so they are for full feedback only."""
     got, wanted = _numbers(reading.value), _numbers(key)
@@ -97,9 +98,8 @@ def _scaled_or_shifted(
     if not largest or len(set(np.round(wanted / largest, 2).tolist()) - {0}) < FEWEST_ALIKE:
         return ()
     full = feedback == "full"
-    with np.errstate(all="ignore"):
-        factor = float(got @ wanted / (wanted @ wanted))
-        offset = float(np.mean(got - wanted))
+    factor = float(got @ wanted / (wanted @ wanted))
+    offset = float(np.mean(got - wanted))
     if abs(factor - 1) > 0.02 and factor and compare(got, factor * wanted, tolerance):
         size = f"{show_number(factor, 3)} times the right value" if full else "out by one factor"
         text = f"{subject} is {size}. Check what you multiply or divide by."
@@ -113,6 +113,7 @@ def _scaled_or_shifted(
     return ()
 
 
+@np.errstate(all="ignore")
 def function_pattern(
     pairs: Sequence[tuple[Value, Value]], tolerance: Tolerance, feedback: Feedback
 ) -> tuple[Diagnosis, ...]:

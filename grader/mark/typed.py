@@ -59,7 +59,7 @@ class _Marking:
         ways = list(routes(self.key, question, earlier))
         route = next((r for r in ways if judge(r.evaluator, question, value, r.answer)), None)
         if route is None:
-            return self.wrong(next((way for way in ways if way.wrong), None))
+            return self.wrong(earlier, next((way for way in ways if way.wrong), None))
         if not route.wrong:
             self.unrounded.append(route.answer)
             note = Note(
@@ -73,16 +73,24 @@ class _Marking:
             message="This is right, given your own earlier answer, which was not.",
             carried_from=route.wrong,
         )
-        credited = self.wrong(None) if question.credit and question.carried < 1 else carried
+        credited = (
+            self.wrong(earlier, None) if question.credit and question.carried < 1 else carried
+        )
         self.unrounded = [route.answer]
         return credited if credited.score > carried.score else carried
 
-    def wrong(self, route: Route | None) -> QuestionResult:
+    def wrong(self, earlier: Mapping[str, Earlier], route: Route | None) -> QuestionResult:
         """`route` is where the student's own wrong answers lead."""
         question, reading = self.question, self.reading
         matches = diagnosis.match_typed(
             question, reading, self.key.mistaken(question), self.expected
         )
+        if matches:
+            # A step that the student has shown to be right is not where the mistake lies.
+            shown = {name: self.key.typed[name] for name in earlier if earlier[name].right}
+            evaluator = self.key.evaluator.replacing(values=shown)
+            mistaken = {match.slip: match.slip.answer(evaluator) for match in matches}
+            matches = diagnosis.match_typed(question, reading, mistaken, self.expected)
         carried_from: tuple[str, ...] = ()
         if route and not matches:
             direct = [slip for slip in slips(self.key.exercise, question) if slip.direct]

@@ -19,6 +19,7 @@ Floats: TypeAlias = NDArray[np.float64]
 WIDTH, HEIGHT = 440, 280
 TOP, RIGHT, BOTTOM = 8, 430, 234
 MOST_POINTS = 400
+_LEFT_TO_SCALE = 68
 _COLOURS = ("c0", "c1", "c2", "c3", "c4")
 # Each is drawn from its centre: circle, triangle, square, diamond, inverted triangle.
 _SHAPES = (
@@ -142,13 +143,28 @@ def _frame(plot: Plot, x_axis: Axis, y_axis: Axis, left: int) -> str:
     )
 
 
+def _in_proportion(points: Floats) -> Floats:
+    """The corners of a box round the points that has the frame's own shape."""
+    points = points[~np.isnan(points[:, 0])]
+    if not len(points) or np.abs(points).max() > 1e100:
+        return points
+    low, high = points.min(axis=0), points.max(axis=0)
+    frame = np.array([RIGHT - _LEFT_TO_SCALE, BOTTOM - TOP])
+    half = frame * ((high - low) / frame).max() / 2
+    return np.array([(low + high) / 2 - half, (low + high) / 2 + half])
+
+
 def figure(plot: Plot) -> str:
     data = [_coordinates(series) for series in plot.series]
     everything = np.concatenate([np.empty((0, 2)), *data])
+    if plot.to_scale:
+        everything = _in_proportion(everything)
     x_axis, y_axis = Axis.covering(everything[:, 0], 7), Axis.covering(everything[:, 1], 6)
     if max(map(len, x_axis.labels().values())) > 6:
         x_axis = Axis.covering(everything[:, 0], 3)
     left = 28 + 8 * max(map(len, y_axis.labels().values()))
+    if plot.to_scale:
+        left = _LEFT_TO_SCALE
 
     strokes: list[str] = []
     marks: list[str] = []

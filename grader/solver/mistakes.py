@@ -1,5 +1,7 @@
 """What a question comes to with one known mistake swapped into its graph."""
 
+import ast
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -50,6 +52,15 @@ class Slip:
             return None
 
 
+def _from_afar(says: str, title: str) -> str:
+    """The words for a mistake in an earlier step, whose own value is not the student's answer."""
+    if "{got}" not in says:
+        return says
+    clause_end = re.search(r"[.:] ", says)
+    rest = says[clause_end.start() :] if clause_end else "."
+    return f"{{got}} is what you would get if you {title}{'.' if '{got}' in rest else rest}"
+
+
 @lru_cache(maxsize=4096)
 def slips(exercise: Exercise, question: Question) -> tuple[Slip, ...]:
     """Every mistake at any depth of the question's graph, the nearest first."""
@@ -77,21 +88,32 @@ def slips(exercise: Exercise, question: Question) -> tuple[Slip, ...]:
     def rewritten(owner: Question, wrong: Expression, evaluator: Evaluator, local: Local) -> Value:
         if owner is question:
             return evaluator.answer(question, local, wrong).value
+        if owner.id in evaluator.values:
+            raise Inapplicable("this step is taken as given.", exercise.path, owner.line)
         value = evaluator.answer(owner, None, wrong).value
         return evaluator.replacing(values={owner.id: value}).answer(question, local).value
 
     earlier = [exercise.typed[name] for name in reach.names if name in exercise.typed]
     found = [
-        Slip(m.id, m.title, m.says, m.hint, False, q is question, partial(rewritten, q, m.answer))
+        Slip(
+            m.id,
+            m.title,
+            m.says if q is question else _from_afar(m.says, m.title),
+            m.hint,
+            False,
+            q is question,
+            partial(rewritten, q, m.answer),
+        )
         for q in (question, *earlier)
         for m in q.mistakes
     ]
-    own_calls = question.answer.calls
+    own_calls, tree = question.answer.calls, question.answer.tree
+    last_step = own_calls[0] if isinstance(tree, ast.Call) else None
     found += [
         Slip(
             m.id,
             m.title,
-            m.says,
+            m.says if name == last_step else _from_afar(m.says, m.title),
             m.hint,
             m.edge,
             name in own_calls,

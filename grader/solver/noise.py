@@ -13,6 +13,8 @@ from grader.values.compare import compare
 from grader.values.kinds import Value
 
 SHAKE = 2e-15
+# The moves of any one pattern can cancel by chance.
+PATTERNS = (1, 1000, 77777, 31)
 SUSPECT_BELOW = 1e-9
 
 
@@ -23,9 +25,9 @@ def _shaken(
     *,
     whole_numbers: bool = False,
 ) -> Iterator[Value]:
-    """The answer with every number moved a few last bits, first one way and then the other."""
-    for direction in (SHAKE, -SHAKE):
-        turns = itertools.count(1)
+    """The answer with every number moved a few last bits, in each pattern and each direction."""
+    for pattern, direction in itertools.product(PATTERNS, (SHAKE, -SHAKE)):
+        turns = itertools.count(pattern, pattern)
 
         def disturb(value: Value, size: float = direction, turns: Iterator[int] = turns) -> Value:
             if (

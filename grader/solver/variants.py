@@ -114,6 +114,9 @@ class Solver:
             return "The exercise's 'vary', or a value that it uses, has changed since the handout."
         if stamp and stamps and all(other.secret != ours for other in stamps):
             return "The work comes from a handout that was made with another GRADER_SECRET."
+        everyone = owner_mark(self.secret, self.exercise.id, EVERYONE)
+        if key.student and stamps and all(other.owner == everyone for other in stamps):
+            return "The work comes from the handout for everyone, not from this student's own."
         if not stamp and seen:
             return (
                 f"No handout is known for the id '{key.student}'. Give --roster, or rename the "

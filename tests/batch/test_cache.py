@@ -75,8 +75,8 @@ def test_a_changed_setting_reuses_nothing(course, monkeypatch, changed):
         "feedback": lambda: None,
         "grader": lambda: monkeypatch.setattr(run_module, "grader_version", lambda: "9"),
         "libraries": lambda: (
-            write(course.folder, {"site/numpy-9.0.dist-info": {}}),
-            monkeypatch.syspath_prepend(course.folder / "site"),
+            write(course.folder, {"site-packages/numpy-9.0.dist-info": {}}),
+            monkeypatch.syspath_prepend(course.folder / "site-packages"),
         ),
     }[changed]()
     course.grade(feedback="hints" if changed == "feedback" else "full")

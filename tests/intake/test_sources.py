@@ -1,5 +1,6 @@
 """Whose work a folder holds, whether a person laid it out or a course system did."""
 
+import shutil
 from contextlib import suppress
 from datetime import datetime
 
@@ -12,6 +13,8 @@ from grader.intake.downloads import latest_attempts, recognise
 from grader.intake.entries import open_zip
 from grader.intake.sources import find_sources
 from grader.record.work import Refused, Wanted
+from grader.spec.load import load_exercises
+from tests.classroom import ROOT
 from tests.course.systems import lay_out, write, zipped
 
 WANTED = [Wanted("football", ("mse1", "mse2"), ("mse", "fit"))]
@@ -212,3 +215,12 @@ def test_any_zip_gives_distinct_students_or_a_named_error(tmp_path_factory, name
     with suppress(InputError):
         students = [source.student for source in find_sources(path, WANTED)[0]]
         assert all(students) and len(set(students)) == len(students)
+
+
+@pytest.mark.parametrize("marker", [[], [".github"]])
+def test_a_folder_that_also_holds_other_exercises_work_is_one_student(tmp_path, marker):
+    folder = shutil.copytree(ROOT / "submissions" / "all-correct", tmp_path / "mina")
+    for name in marker:
+        (folder / name).mkdir()
+    for exercise in load_exercises(ROOT / "exercises"):
+        assert [s.student for s in find_sources(folder, [exercise.wanted])[0]] == ["mina"]

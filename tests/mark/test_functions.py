@@ -121,7 +121,7 @@ LEAKS = {
     "raises": "raise ValueError(f'<< {X.tolist()} {b}')",
     "names-its-error": "raise type(f'E{abs(b) * 1e9:.0f}', (Exception,), {})()",
     "returns": "return f'<< {b}'",
-    "is-halved": "return np.mean((X @ w + b - y) ** 2) / 2",
+    "is-out": "return np.mean((X @ w + b - y) ** 2) / 2",
     "is-scaled": "return np.mean((X @ w + b - y) ** 2) * 7.25",
     "leaks-when-hidden": f"assert len(y) == 4, (b, print(b))\n{MSE}",
     "leaks-through-another": (
@@ -155,7 +155,7 @@ def test_hints_hold_no_key_and_no_hidden_input(tmp_path):
     for text in seen:
         assert not [secret for secret in secrets if secret in text.replace(".", "")]
         assert not re.search(r"half the|halved|2N|7\.25 times|wrong sign", text)
-    assert "constant in front" in course.page("is-halved")
+    assert "constant in front" in course.page("is-out")
 
 
 def test_the_level_of_feedback_changes_no_mark(tmp_path):
@@ -169,4 +169,4 @@ def test_the_level_of_feedback_changes_no_mark(tmp_path):
     course = Course(tmp_path, FOOTBALL, students)
     full, hints = (course.grade(feedback=level) for level in ("full", "hints"))
     assert {s: r.score for s, r in full.items()} == {s: r.score for s, r in hints.items()}
-    assert full["is-halved"].score == 20
+    assert full["is-out"].score == 20

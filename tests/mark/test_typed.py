@@ -62,6 +62,15 @@ def test_a_mistake_is_found_at_any_depth_and_earns_its_credit(tmp_path):
     assert (near["error"].mistake, near["error"].score) == (None, 0)
 
 
+def test_a_diagnosis_says_nothing_false_of_an_earlier_step(tmp_path):
+    texts = ["scaled: -23.0", "error: 5/3\nscaled: -23.0"]
+    unseen, shown = mark_each(tmp_path, CHAIN, texts, ".yaml").values()
+    assert unseen["scaled"].diagnoses[0].text == (
+        "-23 is what you would get if you halved the MSE: this exercise divides by N, not 2N."
+    )
+    assert shown["scaled"].diagnoses == ()
+
+
 def test_two_mistakes_that_fit_are_both_given(tmp_path):
     exercise = """
     questions:

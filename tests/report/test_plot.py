@@ -66,3 +66,10 @@ def test_any_numbers_stay_inside_the_picture(pairs):
     places = points_of(picture)
     assert len(places) == np.sum(np.isfinite(x) & np.isfinite(y))
     assert ((places > 0) & (places < (WIDTH, HEIGHT))).all()
+
+
+def test_a_plot_to_scale_keeps_a_square_square():
+    corners = Series("line", "", [0, 3, 3], [0, 0, 3])
+    drawn = re.search(r'd="M([^"]*)h0"', figure(Plot("", "", "", (corners,), to_scale=True)))
+    x0, _, x1, y1, _, y2 = map(float, drawn[1].split())
+    assert x1 - x0 == pytest.approx(y1 - y2, abs=0.2)

@@ -30,7 +30,7 @@ TEXT = FOOTBALL.read_text(encoding="utf-8")
         ("mse(y, z2)", "X @ y", ["4"]),
         ("  mse2:", "  mse1:", ["mse1", "line"]),
         ("  mse2:", "  MSE1:", ["repeats"]),
-        ("mse(y, z2)", "log(0)", ["not finite"]),
+        ("mse(y, z2)", "log(0)", ["above zero"]),
         ("mse(y, z2)", "1 / (b1 + 330)", ["not finite"]),
         ("mse(y, z2)", "mse(y, z2", ["never closed"]),
         ("mse(y, z2)", "__import__('os').getcwd()", []),
