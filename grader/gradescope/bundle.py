@@ -5,7 +5,7 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Iterator, Sequence
-from importlib.metadata import packages_distributions
+from importlib.metadata import distributions
 from pathlib import Path
 
 from grader.batch.prepare import check_secret, prepare
@@ -51,8 +51,7 @@ def build_autograder(
     files |= dict([own_wheel()]) | pack(solvers, feedback, visibility, roster, policy)
     _write(out, zipped(files))
 
-    notices = [*_about_points(loaded), *rules.notices]
-    notices += [notice for solver in solvers for notice in _about_numbers(solver, roster)]
+    notices = [*_about_points(loaded), *rules.notices, *_about_numbers(solvers, roster)]
     if not secret:
         notices.append("GRADER_SECRET is not set, so hidden tests' inputs can be predicted.")
     if feedback == "full" and visibility == "visible":
@@ -66,13 +65,18 @@ def build_autograder(
 def _requirements(exercises: Sequence[Exercise]) -> list[str]:
     """What provides each package here. The name that imports one may be a stranger's to pip."""
     needs = {package.partition(".")[0]: e for e in exercises for package in e.packages}
-    providers = packages_distributions() if needs else {}
     names: set[str] = set()
     for package in sorted(needs.keys() - sys.stdlib_module_names):
-        if package not in providers:
+        # Before Python 3.11, packages_distributions() misses many, such as scikit-learn.
+        providers = {
+            installed.name
+            for installed in distributions()
+            if any(file.parts[0].partition(".")[0] == package for file in installed.files or ())
+        }
+        if not providers:
             cause = f"needs the package '{package}'. Install it here, so that its source is known."
             raise InputError(cause, needs[package].path)
-        names.update(providers[package])
+        names |= providers
     return sorted(names)
 
 
@@ -86,13 +90,17 @@ def _about_points(exercises: Sequence[Exercise]) -> Iterator[str]:
         yield f"Add these to the outline as manually graded: {listed(manual, len(manual))}."
 
 
-def _about_numbers(solver: Solver, roster: Path | None) -> Iterator[str]:
-    name = solver.exercise.id
-    personal = solver.ledger.keys() - {owner_mark(solver.secret, name, EVERYONE)}
-    if solver.exercise.vary and not solver.ledger:
-        yield f"{name} varies, but has no handouts yet. Build this again once it has."
-    elif solver.exercise.vary and personal and not roster:
-        yield f"Unless the handouts of {name} were made for email addresses, give --roster."
+def _about_numbers(solvers: Sequence[Solver], roster: Path | None) -> Iterator[str]:
+    varied = {solver.exercise.id: solver for solver in solvers if solver.exercise.vary}
+    if early := [name for name, solver in varied.items() if not solver.ledger]:
+        yield f"Numbers vary in {listed(early)}, with no handouts yet. Make them, and build again."
+    personal = [
+        name
+        for name, solver in varied.items()
+        if solver.ledger.keys() - {owner_mark(solver.secret, name, EVERYONE)}
+    ]
+    if personal and not roster:
+        yield f"Give --roster, unless the handouts of {listed(personal)} are by email address."
 
 
 def _write(out: Path, data: bytes) -> None:

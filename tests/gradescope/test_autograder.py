@@ -170,6 +170,7 @@ def test_the_secret_the_ledger_and_an_exercises_files_travel(replica, tmp_path):
     stamps = find_stamps(" ".join(solver.key_for(student).stamp for student in ("s01", "s02")))
     ledger_path(exercise).write_text(ledger_text(stamps))
     answers = {"week1.yaml": f"a: {grader.solve(exercise, 's01')['a']}"}
+    assert "Give --roster" in str(grader.export_gradescope(exercise, tmp_path / "b.zip"))
     container = replica(exercise, roster=roster)
     shutil.rmtree(folder)
     assert container.submit(answers).run()["score"] == 1
