@@ -123,6 +123,10 @@ class _Search:
 
     def work(self, unused: list[str]) -> Work:
         unread = list(self._unread(unused))
+        shared = self.survey.coincidences[self.wanted.exercise]
+        if passed := [path for path in unused if shared.get(path, self.found) - self.found]:
+            told = f"Too little of {listed(passed)} is about this exercise for it to be marked."
+            self.notes.append(Note(f"{told} If it should be, name it {self.wanted.exercise}."))
         if more := unread[_MOST_TOLD:]:
             unread[_MOST_TOLD:] = [f"{len(more):,} more files could not be read."]
         return Work(
@@ -260,7 +264,7 @@ def _sentence(fault: InputError) -> str:
 
 def _is_given(survey: Survey, path: str) -> bool:
     """Whether a file is part of a handout, and untouched."""
-    if survey.kinds[path] == "handout":
+    if survey.kinds[path] == "handout" or path in survey.tables:
         return True
     if script := survey.scripts.get(path):
         holds_answers = any(survey.variables(script, wanted) for wanted in survey.wanted)

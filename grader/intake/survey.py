@@ -1,11 +1,13 @@
 """What each file of a submission holds for each exercise, before any is chosen."""
 
+import posixpath
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 
 from grader.errors import InputError
-from grader.intake.answers import AnswerFile, read_answers
+from grader.files.tables import TABLE_SUFFIXES
+from grader.intake.answers import MAX_TEXT_BYTES, AnswerFile, canonical_id, read_answers
 from grader.intake.code.library import Library
 from grader.intake.code.script import Script
 from grader.intake.file_names import Kind, Naming, kind_of, namings
@@ -13,9 +15,11 @@ from grader.intake.question_ids import QuestionIds
 from grader.record.work import Files, Wanted
 
 MAX_ANSWER_FILES = 200
-MAX_ANSWER_BYTES = 4 * 2**20
+MAX_ANSWER_BYTES = 3 * MAX_TEXT_BYTES
 _LOOKS_LIKE_CODE = re.compile(rb'^def \w+\(.*:|\A\s*\{\s*"(?:cells|nbformat)"', re.MULTILINE)
 _SNIFFED = 100_000
+_SHORT = 2_000
+_NOT_LETTERS = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
 
 _question_ids = lru_cache(maxsize=256)(QuestionIds)
 
@@ -32,9 +36,13 @@ class Survey:
         self.scripts = self.library.scripts
         self.faults = dict(self.library.faults)
         self.sheets: dict[str, dict[str, AnswerFile]] = {each.exercise: {} for each in wanted}
+        # By exercise and path, the questions that a file about something else seems to answer.
+        self.coincidences: dict[str, dict[str, set[str]]] = {e.exercise: {} for e in wanted}
+        # Data in which a column happens to have a question's id.
+        self.tables: set[str] = set()
         self._variables: dict[tuple[Script, str], dict[str, str]] = {}
         if any(each.typed for each in wanted):
-            self._read_sheets([path for path in paths if self.kinds[path] in ("answers", "text")])
+            self._read_sheets(filter(self._may_hold_answers, paths))
 
     @cached_property
     def given_data(self) -> set[str]:
@@ -49,6 +57,14 @@ class Survey:
     def names_only_others(self, path: str, wanted: Wanted) -> bool:
         return not self.names_exercise(path, wanted) and any(self.naming[path].values())
 
+    def _is_coincidence(self, path: str, wanted: Wanted, shared: int, strangers: int) -> bool:
+        """Whether a file that is about something else only happens to share a few ids."""
+        if self.names_exercise(path, wanted) or "answer" in path.lower():
+            return False
+        if 2 * shared >= len(wanted.typed) and shared >= min(2, len(wanted.typed)):
+            return False
+        return self.names_only_others(path, wanted) or shared < min(3, strangers)
+
     def variables(self, script: Script, wanted: Wanted) -> dict[str, str]:
         """The variable that answers each typed question. Its exact id beats another spelling."""
         if (script, wanted.exercise) not in self._variables:
@@ -56,7 +72,13 @@ class Survey:
             functions = {*script.definitions, *wanted.functions}
             loose = {q: n for n in script.variables if n not in functions and (q := ids.find(n))}
             exact = {name: name for name in wanted.typed if name in script.variables}
-            self._variables[script, wanted.exercise] = loose | exact
+            found = loose | exact
+            strangers = len(script.variables) + len(script.definitions) - len(found)
+            if not self.written(script, wanted) and self._is_coincidence(
+                script.path, wanted, len(found), strangers
+            ):
+                self.coincidences[wanted.exercise][script.path], found = set(found), {}
+            self._variables[script, wanted.exercise] = found
         return self._variables[script, wanted.exercise]
 
     def written(self, script: Script, wanted: Wanted) -> list[str]:
@@ -113,8 +135,10 @@ class Survey:
 
     def _likelihood(self, path: str) -> tuple[bool, int, int, int, str]:
         naming = max(self.naming[path].values(), default=Naming.NONE)
-        plain = naming >= Naming.PART or "answer" in path.lower()
-        return not plain, -naming, path.count("/"), len(self.files[path]), path
+        return not self._is_plain(path), -naming, path.count("/"), len(self.files[path]), path
+
+    def _is_plain(self, path: str) -> bool:
+        return "answer" in path.lower() or any(n >= Naming.PART for n in self.naming[path].values())
 
     def _is_code(self, path: str) -> bool:
         if self.kinds[path] != "text":
@@ -122,18 +146,46 @@ class Survey:
         start = self.files[path][:_SNIFFED].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")
         return bool(_LOOKS_LIKE_CODE.search(start))
 
-    def _read_sheets(self, paths: list[str]) -> None:
+    def _may_hold_answers(self, path: str) -> bool:
+        """A table of data is slow to read, and can be told by its naming no question."""
+        data = self.files[path]
+        if self.kinds[path] not in ("answers", "text"):
+            return False
+        if len(data) < _SHORT or data.startswith(b"PK") or self._is_plain(path):
+            return True
+        letters = data[:MAX_TEXT_BYTES].translate(None, _NOT_LETTERS).lower()
+        ids = (canonical_id(question) for each in self.wanted for question in each.typed)
+        return any(not question.isascii() or question.encode() in letters for question in ids)
+
+    def _is_data(self, path: str, sheet: AnswerFile) -> bool:
+        name = posixpath.basename(path)
+        if not name.lower().endswith(TABLE_SUFFIXES) or "answer" in name.lower():
+            return False
+        rows = min(map(len, sheet.answers.values()), default=0)
+        return rows > 2 or (rows == 2 and name in self.given_data)
+
+    def _keep(self, path: str, wanted: Wanted, sheet: AnswerFile) -> None:
+        if self._is_data(path, sheet):
+            self.tables.add(path)
+        elif sheet.answers and self._is_coincidence(
+            path, wanted, len(sheet.named), len(sheet.notes)
+        ):
+            self.coincidences[wanted.exercise][path] = set(sheet.answers)
+        else:
+            self.sheets[wanted.exercise][path] = sheet
+
+    def _read_sheets(self, paths: Iterable[str]) -> None:
         room = MAX_ANSWER_BYTES
         for count, path in enumerate(paths):
             try:
                 if count >= MAX_ANSWER_FILES or room <= 0:
                     limit = f"{MAX_ANSWER_FILES} files and {MAX_ANSWER_BYTES >> 20} MB"
                     raise InputError(f"is past the limit of {limit} searched for answers.", path)
-                room -= min(len(self.files[path]), MAX_ANSWER_BYTES // 4)
+                room -= min(len(self.files[path]), MAX_TEXT_BYTES)
                 for wanted in self.wanted:
                     if wanted.typed:
                         sheet = read_answers(path, self.files[path], wanted, self.wanted)
-                        self.sheets[wanted.exercise][path] = sheet
+                        self._keep(path, wanted, sheet)
             except InputError as error:
                 self.faults.setdefault(path, error)
 

@@ -217,6 +217,35 @@ def test_the_longer_id_accounts_for_a_name():
     assert [bool(work.answers) for work in works.values()] == [False, True]
 
 
+def test_one_shared_id_does_not_make_a_file_the_work():
+    files = {"knn.yaml": "k: 3\nvotes: 2\nprediction: No", "knn.py": "k = j = 3\nprediction = 1"}
+    work = find(files)
+    assert (work.answers, work.used, work.unused) == ({}, (), ("knn.py", "knn.yaml"))
+    assert "knn.py, knn.yaml" in work.notes[0].text
+    assert texts(find({"answers.yaml": files["knn.yaml"]})) == {"prediction": ["No"]}
+
+
+def test_three_answers_among_many_variables_are_no_coincidence():
+    wanted = Wanted("football", tuple(f"q{n}" for n in range(12)), ())
+    work = find_all({"hw.py": "a = b = c = d = e = 0\nq1 = 1\nq2 = 2\nq3 = 3"}, wanted)["football"]
+    assert list(work.answers) == ["q1", "q2", "q3"]
+
+
+def test_a_value_in_another_exercises_script_is_no_answer():
+    assert find_all({"ridge.py": "MSE1 = 2"}, FOOTBALL, RIDGE)["football"].answers == {}
+
+
+def test_data_is_not_answers_though_a_column_has_a_questions_id():
+    work = find({"football.csv": "age,mse1\n1,2\n3,4\n5,6", "football.yaml": "mse1: 9"})
+    assert (texts(work), work.attention, work.unused) == ({"mse1": ["9"]}, (), ())
+    assert texts(find({"football.csv": "mse1,mse2\n1,2"})) == {"mse1": ["1"], "mse2": ["2"]}
+
+
+def test_answers_are_found_among_large_tables():
+    tables = {f"{n}.csv": "a,b\n" + "1,2\n" * 250_000 for n in range(5)}
+    assert texts(find(tables | {"z/mine.txt": "# Week 1\n" * 500 + "MSE 1: 3"})) == {"mse1": ["3"]}
+
+
 def test_variables_answer_what_the_answers_file_does_not():
     script = "mse1 = 1\nMSE_2 = 3/8\nprediction = mse1 > 0\nscratch = f()\n"
     work = find({"football.py": script, "football.yaml": "mse1: 5\nmse2:"})

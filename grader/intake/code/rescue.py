@@ -35,7 +35,7 @@ _LONGEST_SHOWN = 500
 
 def read_parts(text: str, start: Location, effort: Effort, notes: list[Note]) -> list[Part]:
     """The statements of a script or cell, sound or broken. What was interpreted joins `notes`."""
-    effort.spend(len(text), text.count("\n") + 1, start.file)
+    effort.spend_on(text, start.file)
     try:
         return list(cut(text, start))
     except SyntaxError:
@@ -136,7 +136,7 @@ class _Rescue:
             line = self.lines[row]
             # On each stray quote, the tokenizer may read the rest of the line again.
             quotes = line.count("'") + line.count('"')
-            self.effort.spend(len(line) * (2 + quotes // 500), 1, self.start.file)
+            self.effort.spend(len(line) * (2 + quotes // 500) + 20, self.start.file)
             yield line + "\n"
 
     def _compile(self, first: int, end: int) -> list[Statement] | SyntaxError:
@@ -145,7 +145,7 @@ class _Rescue:
         if indent and (indent <= self.margin or _STANDS_ALONE.match(lines[0])):
             lines = [line.removeprefix(lines[0][:indent]) for line in lines]
         text = "\n".join(lines) + "\n"
-        self.effort.spend(len(text), len(lines), self.start.file)
+        self.effort.spend_on(text, self.start.file)
         try:
             return cut(text, below(self.start, first))
         except SyntaxError as error:

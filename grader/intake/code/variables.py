@@ -39,7 +39,9 @@ def read_variables(parts: Sequence[Part]) -> dict[str, Variable]:
                     variables[typed[1]] = Variable(where, text)
             continue
         if lists:
-            for name in lists.intersection(re.findall(r"(\w+)\s*[.\[]", source)) & variables.keys():
+            for name in (
+                lists.intersection(re.findall(r"\b(\w+)\s*[.\[]", source)) & variables.keys()
+            ):
                 variables[name] = Variable(variables[name].where)
         if "global " in source:
             for node in flatten(part.node, into_definitions=True):

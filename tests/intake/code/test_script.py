@@ -166,6 +166,7 @@ REFUSED = {
     "web page": "<!DOCTYPE html>",
     "20,000 statements": "x\n" * 20_001,
     "limit on code": "x = (\n" * 10_000,
+    "past the limit": "def f(): pass\n" * 10_000,
 }
 
 
