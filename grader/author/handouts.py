@@ -40,10 +40,11 @@ def write_handouts(path: Path, out: Path, roster: Path | None, *, practice: bool
         contents[folder] = _together([made[key] for key in own], path)
         _check_untouched(folder, contents[folder])
     notices = [text for s in solvers for text in _notices(s, bool(roster), practice)]
+    out.mkdir(parents=True, exist_ok=True)
     for solver in solvers:
         notices += _keep_ledger(solver, list(keys[solver].values()))
     for folder, files in contents.items():
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(exist_ok=True)
         absent = {name: data for name, data in SHARED.items() if not (folder / name).exists()}
         for name, data in (absent | files).items():
             _replace(folder / name, data)

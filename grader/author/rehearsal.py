@@ -44,6 +44,8 @@ def rehearse(solver: Solver, key: Key, runner: Runner, *, code: bool) -> Iterato
         if code and key.functions and not rounded:
             files |= _program(key)
             asked += exercise.of_kind("function")
+        if not asked:
+            return
         work = find_work(files, [exercise.wanted])[exercise.id]
         result = mark_work(solver, key.student or "anyone", work, files, runner, "hints").result
         marked = {each.id: each for each in result.questions}

@@ -26,7 +26,7 @@ Put your class in `roster.csv`, and each student's work in `submissions/<id>/`.
 """
 _COURSE = {
     "roster.csv": "id,name\ns01,First Student\ns02,Second Student\n",
-    ".gitignore": "/handouts/\n/results/\n",
+    ".gitignore": "/.secret\n/handouts/\n/practice/\n/results/\n",
 }
 
 

@@ -91,11 +91,11 @@ def _verified(solver: Solver, samples: Iterable[Sample], runner: Runner) -> Veri
     exercise = solver.exercise
     findings = [
         *_absent_packages(solver, runner),
-        *_first_of_each(rehearse(solver, solver.common, runner, code=True)),
         *_weaknesses(solver.base, exercise.questions.values()),
     ]
     checked: list[list[Finding] | None] = []
     try:
+        findings += _first_of_each(rehearse(solver, solver.common, runner, code=True))
         if exercise.vary:
             said = {(finding.question, finding.name) for finding in findings}
             findings += [

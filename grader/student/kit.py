@@ -4,6 +4,7 @@ It is built from a list of what is public, never by removing what is not.
 """
 
 import base64
+import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
@@ -78,19 +79,27 @@ _RECORDS = {
 
 
 def kit_bytes(kit: Kit) -> bytes:
-    return json.dumps({"format": FORMAT, "grader": __version__, "kit": _plain(kit)}).encode()
+    plain = _plain(kit)
+    stored = {"format": FORMAT, "grader": __version__, "checksum": _checksum(plain), "kit": plain}
+    return json.dumps(stored).encode()
 
 
 def read_kit(path: Path) -> Kit:
     text = decode(read_bytes(path, MAX_BYTES), path)
     try:
         stored = json.loads(text)
-        if stored["format"] == FORMAT and isinstance(kit := _rebuilt(stored["kit"]), Kit):
+        whole = stored["format"] == FORMAT and stored["checksum"] == _checksum(stored["kit"])
+        if whole and isinstance(kit := _rebuilt(stored["kit"]), Kit):
             return kit
     except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError):
         pass
     cause = f"is damaged, or was made by another version of grader than this one, {__version__}."
     raise InputError(f"{cause} Download it again, or ask which version to install.", path)
+
+
+def _checksum(plain: Any) -> str:
+    """It tells of an accidental edit, and is no defence against a deliberate one."""
+    return hashlib.sha256(json.dumps(plain).encode()).hexdigest()[:16]
 
 
 def _plain(value: Any) -> Any:

@@ -1,0 +1,8 @@
+"""Prints the exercise format's JSON Schema, which is shipped as grader/exercise.schema.json."""
+
+import json
+
+from grader.spec.model import json_schema
+
+if __name__ == "__main__":
+    print(json.dumps(json_schema(), indent=1))

@@ -1,0 +1,1 @@
+from tests.author.conftest import no_secret, write  # noqa: F401
