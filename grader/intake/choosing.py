@@ -52,10 +52,12 @@ def choose(candidates: Sequence[Candidate]) -> Choice:
             and holder.versions()[name] != candidate.versions()[name]
         }
         if better := [holder for holder in differing.values() if holder.rank < candidate.rank]:
-            choice.displaced.append(
-                f"{candidate.path} was not marked. It differs on {listed(list(differing))} from "
-                f"{better[0].path}, whose name or place fits the exercise better."
-            )
+            # A file that has only a function or two of the name is likely other work.
+            if candidate.naming or 2 * len(candidate.holds) >= len(better[0].holds):
+                choice.displaced.append(
+                    f"{candidate.path} was not marked. It differs on {listed(list(differing))} "
+                    f"from {better[0].path}, whose name or place fits the exercise better."
+                )
             continue
         for name, holder in differing.items():
             choice.disputed.setdefault(name, [holder]).append(candidate)

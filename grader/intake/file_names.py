@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 from grader.intake.answers import ANSWER_SUFFIXES
 from grader.intake.question_ids import canonical_id
-from grader.record.work import Wanted
+from grader.record.work import Files, Wanted
 
 # "text" may hold either code or answers.
 Kind: TypeAlias = Literal["code", "answers", "text", "handout", "other"]
@@ -20,6 +20,7 @@ _ANSWERS = re.compile(rf"(?:{'|'.join(map(re.escape, ANSWER_SUFFIXES))}){_ADDED}
 _HANDOUT = re.compile(
     r"readme(?:\.md)?|pytest\.ini|.*\.check(?: ?\(\d+\))?\.json|.*\.feedback\.html", re.IGNORECASE
 )
+_CHECK = ".check.json"
 _ENDINGS = re.compile(r"(?:\.[A-Za-z]\w{0,6})+$")
 _WORD = re.compile(r"\d+|[A-Z]+(?![a-z])|[^\W\d_][^\W\dA-Z_]*")
 _UNREADABLE = {
@@ -58,6 +59,19 @@ def kind_of(path: str) -> Kind:
 def unreadable_kind(path: str) -> str:
     """Such as "a PDF", for a file that could hold work but that is never read."""
     return _WHAT.get(posixpath.splitext(path)[1].lower(), "")
+
+
+def without_other_handouts(files: Files, wanted: Sequence[Wanted]) -> Files:
+    """Less the work on exercises that are not being marked, which their handouts identify.
+
+    Only where a handout of a marked exercise is there too, as the exercise may have been renamed.
+    """
+    handouts = {path.removesuffix(_CHECK) for path in files if path.endswith(_CHECK)}
+    marked = {each.exercise for each in wanted}
+    others = {stem for stem in handouts if posixpath.basename(stem) not in marked}
+    if others == handouts:
+        return files
+    return {path: files[path] for path in files if posixpath.splitext(path)[0] not in others}
 
 
 def namings(path: str, wanted: Sequence[Wanted]) -> dict[str, Naming]:

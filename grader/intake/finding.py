@@ -10,7 +10,7 @@ from grader.intake.choosing import Candidate, Choice, choose
 from grader.intake.code.assembly import assemble
 from grader.intake.code.fingerprint import fingerprints
 from grader.intake.code.script import Script
-from grader.intake.file_names import Naming, unreadable_kind
+from grader.intake.file_names import Naming, unreadable_kind, without_other_handouts
 from grader.intake.listing import listed
 from grader.intake.question_ids import canonical_id
 from grader.intake.survey import Survey
@@ -24,6 +24,7 @@ _MOST_TOLD = 5
 
 def find_work(files: Files, wanted: Sequence[Wanted]) -> dict[str, Work]:
     """By exercise id. Whatever the files hold, a fault in them is a `problem`, never raised."""
+    files = without_other_handouts(files, wanted)
     survey = Survey(files, wanted)
     typed = {each.exercise: dict(_typed_evidence(survey, each)) for each in wanted}
     code = {each.exercise: dict(_code_evidence(survey, each)) for each in wanted}

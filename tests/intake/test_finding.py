@@ -231,6 +231,19 @@ def test_three_answers_among_many_variables_are_no_coincidence():
     assert list(work.answers) == ["q1", "q2", "q3"]
 
 
+def test_work_on_a_handout_that_is_not_being_marked_is_left_alone():
+    ridge = {"ridge.check.json": "{}", "ridge.py": FIT + SHRINK}
+    work = find(ridge | {"football.check.json": "{}", "football.py": MSE})
+    assert (work.used, work.unused) == (("football.py",), ())
+    assert find(ridge).used == ("ridge.py",)
+
+
+def test_a_file_with_one_function_of_the_name_is_not_another_version():
+    wanted = Wanted("football", (), ("mse", "fit", "shrink"))
+    work = find_all({"football.py": CODE + SHRINK, "knn.py": "def fit(): return 0"}, wanted)
+    assert (work["football"].unused, work["football"].attention) == (("knn.py",), ())
+
+
 def test_a_value_in_another_exercises_script_is_no_answer():
     assert find_all({"ridge.py": "MSE1 = 2"}, FOOTBALL, RIDGE)["football"].answers == {}
 
