@@ -45,7 +45,7 @@ def answers_template(kit: Kit, stamp: str | None) -> str:
 
 
 def starter_script(kit: Kit, stamp: str | None) -> str:
-    functions = (_stub(q, readable(q.ask)) for q in kit.sheet.questions if q.kind == "function")
+    functions = (_stub(q) for q in kit.sheet.questions if q.kind == "function")
     return "\n\n\n".join([_preamble(kit, stamp), *functions]) + "\n"
 
 
@@ -62,7 +62,7 @@ def starter_notebook(kit: Kit, stamp: str | None) -> str:
     for number, question in enumerate(sheet.questions, 1):
         text = f"### {number}. `{question.id}`\n\n{question.ask}\n\n{_form(question, None)}"
         if question.kind == "function":
-            code = _stub(question, "")
+            code = _stub(question)
         elif question.kind == "typed" and _is_free(question.id, kit):
             quoted = question.form and question.form.kind.startswith(("label", "choice"))
             code = f"{question.id} = ..." + "  # put quotes round text" * bool(quoted)
@@ -126,9 +126,9 @@ def _form(question: SheetQuestion, decimal: str | None) -> str:
     return f"{words}{'. ' * bool(words)}{counted(question.points, 'point')}."
 
 
-def _stub(question: SheetQuestion, ask: str) -> str:
+def _stub(question: SheetQuestion) -> str:
     rules = f"Do not use {', '.join(question.forbidden)}." if question.forbidden else ""
-    paragraphs = [_wrapped(text, "    ") for text in (ask, rules) if text]
+    paragraphs = [_wrapped(text, "    ") for text in (readable(question.ask), rules) if text]
     paragraphs += [
         f"    >>> {inert(clipped(example.call, 400))}\n    {inert(clipped(example.returns, 400))}"
         for example in question.examples

@@ -80,8 +80,9 @@ _RECORDS = {
 
 def kit_bytes(kit: Kit) -> bytes:
     plain = _plain(kit)
-    stored = {"format": FORMAT, "grader": __version__, "checksum": _checksum(plain), "kit": plain}
-    return json.dumps(stored).encode()
+    # The names come first: marking looks here to tell the handout's data from a student's files.
+    head = {"format": FORMAT, "grader": __version__, "files": list(kit.written)}
+    return json.dumps(head | {"checksum": _checksum(plain), "kit": plain}).encode()
 
 
 def read_kit(path: Path) -> Kit:
