@@ -92,9 +92,11 @@ class Clues:
             (people[owner] if self.personal(owner) else parts).append(entry)
         folders = [own for own in people.values() if any(e.is_container for e in own)]
         if self.has_own_work(parts):
-            # Two scripts may be one student's drafts, and a repository may hold any number.
-            loose = [] if _is_project(folder) else list(people.values())
-            return self._have_rivals(folders, 2) or self._have_rivals(loose, 3)
+            if self._have_rivals(folders, 2):
+                return True
+            # Two scripts may be one student's drafts, and others their work on other exercises.
+            most = max(3, min(len(people), MOST_GLANCES) // 2 + 1)
+            return not _is_project(folder) and self._have_rivals(list(people.values()), most)
         if CLASS.fullmatch(folder.name) and any(map(self.attempted, entries)):
             return True
         if self._have_rivals(list(people.values()), 2):

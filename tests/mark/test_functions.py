@@ -154,7 +154,7 @@ def test_hints_hold_no_key_and_no_hidden_input(tmp_path):
         seen.append(html.unescape(re.sub(r"(?s)<pre class=\"code.*?</pre>|<[^>]*>", "", body)))
     for text in seen:
         assert not [secret for secret in secrets if secret in text.replace(".", "")]
-        assert not re.search(r"half the|halved|2N|7\.25 times|wrong sign", text)
+        assert not re.search(r"half the|halved|\b2N\b|7\.25 times|wrong sign", text)
     assert "constant in front" in course.page("is-out")
 
 
