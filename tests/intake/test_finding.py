@@ -280,7 +280,7 @@ def test_a_literal_means_what_it_does_in_python(source, decimal):
 
 @pytest.mark.parametrize("text", ["37.5%", "0,25", "0,05", "model 1", "Yes", "−2.5"])
 def test_what_is_not_python_is_left_to_the_reader_of_values(text):
-    work = find({"football.py": f"mse1 = {text}  # mine\n" + CODE})
+    work = find({"football.py": f"labels = ['Yes']\nmse1 = {text}  # mine\n" + CODE})
     assert texts(work) == {"mse1": [text]}
     assert work.program.notes == ()
 
@@ -290,6 +290,7 @@ def test_what_is_not_python_is_left_to_the_reader_of_values(text):
     [
         "mse1 = 0\nfor k in range(3):\n    mse1 += k",
         "mse1 = []\nmse1.append(2)",
+        "from math import e\nmse1 = e",
         "best = 3\nmse1 = best",
         "from numpy import *\nmse1 = pi",
         "mse1 = 0\ndef run():\n    global mse1\n    mse1 = 2\nrun()",

@@ -2,8 +2,7 @@
 
 import ast
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from grader.files.workbook import Stored
@@ -59,17 +58,23 @@ def read_variables(parts: Sequence[Part]) -> dict[str, Variable]:
                     variables[name] = Variable(where, _literal(part, value))
                     if isinstance(value, ast.List):
                         lists.add(name)
-    if words:
-        # In `prediction = Yes`, a word that nothing else in the file could define is the answer.
-        text = "\n".join(part.code.source for part in parts)
-        uses = Counter(re.findall(r"\w+", text))
-        uses.subtract(re.findall(r"(?m)= *(\w+)$", text))
+    # In `prediction = Yes`, a word that nothing in the file defines is the answer itself.
+    if words and "*" not in (defined := {*variables, *shared, *_defined(parts)}):
         for (word, name), variable in words.items():
-            if variables.get(name) is variable and uses[word] <= 0 and "import *" not in text:
+            if variables.get(name) is variable and word not in defined:
                 variables[name] = Variable(variable.where, word)
     for name, where in shared.items():
         variables[name] = Variable(variables[name].where if name in variables else where)
     return variables
+
+
+def _defined(parts: Sequence[Part]) -> Iterator[str]:
+    for node in (n for part in parts if isinstance(part, Statement) for n in ast.walk(part.node)):
+        match node:
+            case ast.alias(name, other):
+                yield other or name.partition(".")[0]
+            case ast.Name(name, ast.Store()) | ast.FunctionDef(name) | ast.ClassDef(name):
+                yield name
 
 
 def _plain_value(node: ast.stmt) -> ast.expr | None:
