@@ -54,6 +54,12 @@ def test_verifying_fails_the_weak_question(course):
     assert len(found) == 4 and "always returns 8" in done.stdout
 
 
+def test_a_warning_is_reported_at_its_line_and_fails_nothing(course):
+    write(course, {"exercises": {"ex.yaml": "questions:\n  q: {ask: Is it?, answer: 2.5 > 2.5}"}})
+    _, done = outcomes(course, "--grader-verify=exercises")
+    assert done.returncode == 0 and "ex.yaml:2: warning [tie]" in done.stdout
+
+
 def test_grading_makes_a_test_of_each_question_and_runs_no_students_test(course):
     mark = f"open({str(course / 'ran')!r}, 'w')"
     wrong = SMALL_RIGHT | {

@@ -1,5 +1,6 @@
 """Writing handouts, for all or for each, and the ledger that remembers their numbers."""
 
+import copy
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -75,6 +76,9 @@ def _keys(solver: Solver, students: Sequence[str]) -> dict[str, Key]:
     check_secret(solver)
     if students == [EVERYONE]:
         return {EVERYONE: solver.common}
+    # A student without a handout of their own would otherwise be taken to hold the common one.
+    solver = copy.copy(solver)
+    solver.ledger = {owner: x for owner, x in solver.ledger.items() if owner != _common(solver)}
     keys = {student: solver.key_for(student) for student in students}
     for student, key in keys.items():
         if solver.has_handout(student) and solver.doubt(key):
@@ -85,6 +89,11 @@ def _keys(solver: Solver, students: Sequence[str]) -> dict[str, Key]:
                 ledger_path(solver.exercise.path),
             )
     return keys
+
+
+def _common(solver: Solver) -> str:
+    """The owner in the stamp of a handout for all."""
+    return owner_mark(solver.secret, solver.exercise.id, EVERYONE)
 
 
 def _together(handouts: Sequence[dict[str, bytes]], path: Path) -> dict[str, bytes]:
@@ -122,7 +131,7 @@ def _notices(solver: Solver, for_each: bool, practice: bool) -> Iterator[str]:
         )
     if exercise.vary and not for_each:
         yield f"Without --roster, everyone gets the numbers that stand in {exercise.path.name}."
-    common = owner_mark(solver.secret, exercise.id, EVERYONE)
+    common = _common(solver)
     if exercise.vary and any((owner == common) == for_each for owner in solver.ledger):
         yield (
             f"{exercise.id} has now been handed out both with and without a roster. Give each "

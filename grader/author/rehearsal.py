@@ -23,15 +23,14 @@ from grader.values.show import show
 # Student code cannot import the reference functions, so this program looks its results up.
 _TABLE = "results.table"
 _LOOKUP = f"""\
-import json, pickle
-_RESULTS = pickle.load(open({_TABLE!r}, "rb"))
+import json as _json, pickle as _pickle
+_RESULTS = _pickle.load(open({_TABLE!r}, "rb"))
 def _result(*call):
-    return _RESULTS[json.dumps(call, default=lambda array: array.tolist())]
+    return _RESULTS[_json.dumps(call, default=lambda array: array.tolist())]
 """
 _MENDS = {
     "timeout": "Raise 'limits: {seconds: …}', or make the tests smaller.",
     "memory": "Raise 'limits: {memory: …}', or make the tests smaller.",
-    "forbidden": "Take that name out of 'forbid'.",
 }
 
 
@@ -50,7 +49,8 @@ def rehearse(solver: Solver, key: Key, runner: Runner, *, code: bool) -> Iterato
         result = mark_work(solver, key.student or "anyone", work, files, runner, "hints").result
         marked = {each.id: each for each in result.questions}
         for question in asked:
-            if marked[question.id].verdict != "correct":
+            # What 'forbid' can catch here is the lookup's own means, which no student needs.
+            if marked[question.id].verdict not in ("correct", "forbidden"):
                 yield _missed(key, question, marked[question.id], rounded)
 
 

@@ -8,6 +8,7 @@ import json
 import keyword
 import textwrap
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from grader.report.readable import readable, readable_phrase
 from grader.report.words import counted, wanted
 from grader.student.kit import Kit
 from grader.values.kinds import DataTable, Kind, Value
+from grader.values.show import as_python
 
 # A larger given is left in its CSV file.
 MOST_ENTRIES_IN_CODE = 2000
@@ -28,6 +30,8 @@ _LIKE: dict[Kind, str] = {
     "labels": "[a, b, c]",
     "choices": "[a, b]",
 }
+# Most wording is the same for a whole class.
+_readable = lru_cache(maxsize=1024)(readable)
 
 
 def answers_template(kit: Kit, stamp: str | None) -> str:
@@ -39,13 +43,13 @@ def answers_template(kit: Kit, stamp: str | None) -> str:
     parts = [f"{_heading(kit, stamp)}\n{_comment(advice)}"]
     for question in kit.sheet.questions:
         if question.kind != "function":
-            asked = _comment(f"{readable(question.ask)}\n{_form(question, kit.decimal)}")
+            asked = _comment(f"{_readable(question.ask)}\n{_form(question, kit.decimal)}")
             parts.append(f"{asked}\n{question.id}: {'|' * (question.kind == 'manual')}")
     return "\n\n".join(parts) + "\n"
 
 
 def starter_script(kit: Kit, stamp: str | None) -> str:
-    functions = (_stub(q) for q in kit.sheet.questions if q.kind == "function")
+    functions = (_stub(kit, q) for q in kit.sheet.questions if q.kind == "function")
     return "\n\n\n".join([_preamble(kit, stamp), *functions]) + "\n"
 
 
@@ -62,7 +66,7 @@ def starter_notebook(kit: Kit, stamp: str | None) -> str:
     for number, question in enumerate(sheet.questions, 1):
         text = f"### {number}. `{question.id}`\n\n{question.ask}\n\n{_form(question, None)}"
         if question.kind == "function":
-            code = _stub(question)
+            code = _stub(kit, question)
         elif question.kind == "typed" and _is_free(question.id, kit):
             quoted = question.form and question.form.kind.startswith(("label", "choice"))
             code = f"{question.id} = ..." + "  # put quotes round text" * bool(quoted)
@@ -126,12 +130,13 @@ def _form(question: SheetQuestion, decimal: str | None) -> str:
     return f"{words}{'. ' * bool(words)}{counted(question.points, 'point')}."
 
 
-def _stub(question: SheetQuestion) -> str:
+def _stub(kit: Kit, question: SheetQuestion) -> str:
     rules = f"Do not use {', '.join(question.forbidden)}." if question.forbidden else ""
-    paragraphs = [_wrapped(text, "    ") for text in (readable(question.ask), rules) if text]
+    paragraphs = [_wrapped(text, "    ") for text in (_readable(question.ask), rules) if text]
+    results = [as_python(result) for _, result in kit.functions[question.id].examples]
     paragraphs += [
-        f"    >>> {inert(clipped(example.call, 400))}\n    {inert(clipped(example.returns, 400))}"
-        for example in question.examples
+        f"    >>> {inert(clipped(example.call, 400))}\n    {inert(clipped(result, 400))}"
+        for example, result in zip(question.examples, results, strict=True)
     ]
     text = "\n\n".join(paragraphs).strip().replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
     docstring = f'    """{text}\n    """\n' if text else ""

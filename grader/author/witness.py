@@ -77,7 +77,9 @@ def _moved(value: Value, chances: Iterator[Chance], longer: bool) -> Value:
         array = np.concatenate([array, array[:1]])
     shape = array.shape or None
     if array.dtype.kind in "bU":
-        return next(chances).pick(np.unique(array), shape)
+        seen = np.unique(array)
+        another = [not seen[0]] if array.dtype.kind == "b" else [f"not {seen[0]}"]
+        return next(chances).pick(seen if len(seen) > 1 else np.append(seen, another), shape)
     if array.dtype.kind == "f":
         size = np.abs(array).mean() or 1.0
         return operators.plain(np.round(array + size * next(chances).uniform(-1, 1, shape), 6))

@@ -260,6 +260,15 @@ def test_without_a_roster_all_get_the_numbers_in_the_file(write, tmp_path):
     assert grader.grade(exercise, tmp_path / "class", tmp_path / "results").results[0].score == 2
 
 
+def test_a_trial_handout_for_all_takes_nobodys_own_numbers_away(course):
+    course.with_suffix(".handouts.json").unlink()
+    grader.handout(course, "trial")
+    assert "with and without a roster" in grader.handout(course, "again", "roster.csv").notices[0]
+    assert contents(Path("again")) == contents(Path("out"))
+    answer(Path("again/s01"), **work_out(Path("again/s01")))
+    assert grader.grade(course, "again").results[0].score == 2
+
+
 def test_only_random_exercises_need_a_secret(write, tmp_path):
     fixed = write("exercises/e.yaml", "questions: {q: {ask: One?, answer: 1}}")
     assert not grader.handout(fixed, tmp_path / "out").notices

@@ -189,6 +189,10 @@ def test_a_flaw_of_variants_alone_is_found(verify):
     assert finding.name == "zero-passes" and "of 20 variants" in finding.cause
 
 
+def test_what_is_forbidden_to_students_does_not_fail_the_key(verify):
+    assert verify(function("2 * x", "f(bias)", implement="f(x)", extra="forbid: [open, json]"))
+
+
 def test_a_package_that_is_absent_fails(verify):
     verification = verify(typed("1 + 1") + "\npackages: [no_such_package]")
     assert found(verification) == {("failure", "package", 7)}
