@@ -64,9 +64,9 @@ def test_an_example_marks_as_described(tmp_path, section, work, question, verdic
 
 def test_every_key_and_warning_has_a_row():
     specs = (model.ExerciseSpec, model.QuestionSpec, model.MistakeSpec, model.LimitsSpec)
-    words = {*model.WARNINGS, *(name for spec in specs for name in spec.model_fields)}
+    words = {*model.WARNINGS, *(name for spec in specs for name in spec.keys)}
     assert {word for word in words if f"`{word}`" not in FIRST_CELLS} == set()
-    assert all(f"{name}: " in FIRST_CELLS for name in model.ToleranceSpec.model_fields)
+    assert all(f"{name}: " in FIRST_CELLS for name in model.ToleranceSpec.keys)
 
 
 @pytest.mark.parametrize("name", sorted(expression.RANDOM_FUNCTIONS))

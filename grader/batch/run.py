@@ -11,7 +11,7 @@ from grader.batch.grading import Grading
 from grader.batch.job import Job
 from grader.batch.prepare import check_secret, prepare
 from grader.batch.versions import grader_version, library_versions
-from grader.batch.workers import Pool, ThisProcess, Workers, usable_cores
+from grader.batch.workers import ThisProcess, Workers, usable_cores
 from grader.course.policy import read_policy
 from grader.errors import GraderError, InputError, RunFault
 from grader.intake.sources import find_sources
@@ -139,7 +139,12 @@ def _workers(
     else:
         absent, libraries = {p for p in needs if not runner.installed(p)}, library_versions()
         count = min(request.jobs or min(usable_cores(), students // FEWEST_FOR_A_WORKER), students)
-        workers = Pool(job, runner, count) if count > 1 else ThisProcess(job, runner)
+        if count > 1:
+            from grader.batch.pool import Pool
+
+            workers = Pool(job, runner, count)
+        else:
+            workers = ThisProcess(job, runner)
     stack.callback(workers.close)
     if absent:
         cause = f"needs the package '{min(absent)}', which is not installed where work is marked."

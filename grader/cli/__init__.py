@@ -1,6 +1,8 @@
 """The command line, which only parses arguments and prints. Its imports are as late as can be."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -30,9 +32,16 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def _tune_process() -> None:
     # Keys are small, so threads cost more to start than they save. They also make a fork unsafe.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Nearly all that is made here is kept, so a search for garbage is wasted, above all at exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    _tune_process()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -83,7 +83,7 @@ class Runner:
 
     def open(self, program: "Program", limits: "Limits") -> "Session":
         """Load a program, statement by statement."""
-        from grader.sandbox.inside.habitat import FAMILIES
+        from grader.sandbox.inside.libraries import FAMILIES
         from grader.sandbox.session import Session
 
         named = {name.partition(".")[0] for name in program.imports} - set(program.modules)

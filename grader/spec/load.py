@@ -12,11 +12,10 @@ from grader.reference import FUNCTIONS
 from grader.spec.exercise import Exercise, Prose
 from grader.spec.expression import Expression
 from grader.spec.given import read_given
-from grader.spec.model import ExerciseSpec
+from grader.spec.model import ExerciseSpec, validate
 from grader.spec.names import check_names
 from grader.spec.own_topics import load_functions
 from grader.spec.questions import fault, read_expression, read_limits, read_question
-from grader.spec.validate import validate
 from grader.values.kinds import DataTable
 
 MAX_YAML_BYTES = 5 * 2**20

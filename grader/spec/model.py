@@ -1,18 +1,24 @@
 """The exercise format. The loader validates against it, and the JSON Schema is made from it."""
 
-import re
 from fractions import Fraction
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    PlainValidator,
-    WithJsonSchema,
-    model_validator,
+from grader.errors import ExerciseError
+from grader.files.yaml_tree import Document, Tree
+from grader.spec.sections import (
+    ANYTHING,
+    FORMULA,
+    POINTS,
+    SHARE,
+    TEXT,
+    TRUTH,
+    Invalid,
+    Section,
+    key,
+    list_of,
+    mapping_to,
+    number,
+    one_of,
 )
 
 WARNINGS = (
@@ -26,121 +32,94 @@ WARNINGS = (
 )
 
 
-def _fraction(text: object) -> Fraction:
-    if not isinstance(text, str) or not re.fullmatch(
-        r"\d{1,6}(\.\d{0,12})?|\.\d{1,12}|\d{1,6}/[1-9]\d{0,5}", text
-    ):
-        raise ValueError("must be a number that is not negative, such as 2, 0.5 or 1/3")
-    return Fraction(text)
+_PROSE = "Markdown with $maths$ and {{ name }}."
+_NAMES, _FORMULAS, _NAMED_FORMULAS = list_of(TEXT), list_of(FORMULA), mapping_to(FORMULA)
 
 
-def _at_most_one(share: Fraction) -> Fraction:
-    if share > 1:
-        raise ValueError("is a share of the points, so it must lie between 0 and 1")
-    return share
+class ToleranceSpec(Section):
+    sf: int | None = key(number(1, 15, whole=True), "Significant figures of the key.", None)
+    dp: int | None = key(number(0, 300, whole=True), "Decimal places.", None)
+    rel: float | None = key(number(0), "A share of the key.", None)
+    abs: float | None = key(number(0), "A fixed distance from the key.", None)
 
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
-_SCALAR = {"type": ["string", "number", "boolean"]}
-Words = Annotated[str, WithJsonSchema(_SCALAR)]
-# YAML takes an expression that starts with a bracket for a list.
-Formula = Annotated[Any, WithJsonSchema({"type": ["string", "number", "boolean", "array"]})]
-Points = Annotated[
-    Fraction, PlainValidator(_fraction), WithJsonSchema({"type": ["number", "string"]})
-]
-Share = Annotated[Points, AfterValidator(_at_most_one)]
-_ONE_OR_MORE = WithJsonSchema({"type": ["string", "array"]})
-Formulas = Annotated[list[Formula], BeforeValidator(_listed), _ONE_OR_MORE]
-Names = Annotated[list[str], BeforeValidator(_listed), _ONE_OR_MORE]
-
-
-class _Model(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
-
-
-class ToleranceSpec(_Model):
-    sf: int | None = Field(None, ge=1, le=15, description="Significant figures of the key.")
-    dp: int | None = Field(None, ge=0, le=300, description="Decimal places.")
-    rel: float | None = Field(None, ge=0, description="A share of the key.")
-    abs: float | None = Field(None, ge=0, description="A fixed distance from the key.")
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> "ToleranceSpec":
-        kinds = [self.sf, self.dp, self.abs if self.rel is None else self.rel]
-        if sum(kind is not None for kind in kinds) != 1:
+    def check(self) -> None:
+        if self.present not in ({"sf"}, {"dp"}, {"rel"}, {"abs"}, {"rel", "abs"}):
             raise ValueError("must be one of {sf: N}, {dp: N} or {rel: R, abs: A}")
-        return self
 
 
-class LimitsSpec(_Model):
-    seconds: float | None = Field(None, gt=0, le=3600, description="CPU time for each call.")
-    memory: int | None = Field(None, ge=16, le=2**20, description="Memory, in MB.")
-    output: int | None = Field(None, ge=0, le=10**6, description="Printed characters kept.")
+class LimitsSpec(Section):
+    seconds: float | None = key(number(0.001, 3600), "CPU time for each call.", None)
+    memory: int | None = key(number(16, 2**20, whole=True), "Memory, in MB.", None)
+    output: int | None = key(number(0, 10**6, whole=True), "Printed characters kept.", None)
 
 
-class MistakeSpec(_Model):
-    answer: Formula = Field(description="The expression that this mistake computes.")
-    says: str = Field(description="The explanation. {got} stands for the student's value.")
-    hint: str = Field("", description="Shown in place of `says` at the hints level.")
-    title: str = Field("", description="Completes '31% of the class …'.")
-    credit: Share | None = Field(None, description="The share of the points that it earns.")
+class MistakeSpec(Section):
+    answer: Tree = key(FORMULA, "The expression that this mistake computes.")
+    says: str = key(TEXT, "The explanation. {got} stands for the student's value.")
+    hint: str = key(TEXT, "Shown in place of `says` at the hints level.", "")
+    title: str = key(TEXT, "Completes '31% of the class …'.", "")
+    credit: Fraction | None = key(SHARE, "The share of the points that it earns.", None)
 
 
-class _Settings(_Model):
+class _Settings(Section):
     """What an exercise sets for all its questions, and a question for itself."""
 
-    tolerance: ToleranceSpec | None = None
-    limits: LimitsSpec | None = None
-    carried: Share | None = Field(None, description="The share of points for a carried answer.")
-    credit: dict[str, Share] = Field({}, description="A share of the points, by mistake id.")
-    forbid: Names = Field([], description="Modules and functions that code may not use.")
-    acknowledge: Names = Field([], description=f"Warnings that are meant: {', '.join(WARNINGS)}.")
+    tolerance: ToleranceSpec | None = key(ToleranceSpec.kind(), "How near is right.", None)
+    limits: LimitsSpec | None = key(LimitsSpec.kind(), "Limits on students' code.", None)
+    carried: Fraction | None = key(SHARE, "The share of points for a carried answer.", None)
+    credit: dict[str, Fraction] = key(mapping_to(SHARE), "A share of points, by mistake id.", {})
+    forbid: list[str] = key(_NAMES, "Modules and functions that code may not use.", [])
+    acknowledge: list[str] = key(_NAMES, f"Warnings that are meant: {', '.join(WARNINGS)}.", [])
 
 
 class QuestionSpec(_Settings):
-    ask: Words = Field(description="Markdown with $maths$ and {{ name }}.")
-    answer: Formula = Field(None, description="The expression that gives the key.")
-    points: Points | None = Field(None, description="1 unless given.")
-    options: list[Words] = Field([], description="Makes this a choice question.")
-    accept: Formulas = Field([], description="Further expressions that are right.")
-    condition: Formula = Field(None, description="A `value` for which this holds is right.")
-    meaning: str = Field("", description="The condition in words.")
-    mistakes: dict[str, MistakeSpec] = Field({}, description="This question's own mistakes.")
-    manual: bool = Field(False, description="Leave this question for a person to mark.")
-    implement: str = Field("", description="The function to write, as in mse(X, y, w, b).")
-    examples: Formulas = Field([], description="Public calls, which carry no points.")
-    tests: dict[str, Formula] = Field({}, description="Hidden calls by name.")
+    ask: str = key(TEXT, _PROSE)
+    answer: Any = key(FORMULA, "The expression that gives the key.", None)
+    points: Fraction | None = key(POINTS, "1 unless given.", None)
+    options: list[str] = key(_NAMES, "Makes this a choice question.", [])
+    accept: list[Tree] = key(_FORMULAS, "Further expressions that are right.", [])
+    condition: Any = key(FORMULA, "A `value` for which this holds is right.", None)
+    meaning: str = key(TEXT, "The condition in words.", "")
+    mistakes: dict[str, MistakeSpec] = key(mapping_to(MistakeSpec.kind()), "Its own mistakes.", {})
+    manual: bool = key(TRUTH, "Leave this question for a person to mark.", False)
+    implement: str = key(TEXT, "The function to write, as in mse(X, y, w, b).", "")
+    examples: list[Tree] = key(_FORMULAS, "Public calls, which carry no points.", [])
+    tests: dict[str, Tree] = key(_NAMED_FORMULAS, "Hidden calls by name.", {})
 
 
 class ExerciseSpec(_Settings):
-    """An exercise for grader."""
+    title: str = key(TEXT, _PROSE, "")
+    intro: str = key(TEXT, _PROSE, "")
+    given: dict[str, Tree] = key(mapping_to(ANYTHING), "Values and tables, shown to students.", {})
+    let: dict[str, Tree] = key(_NAMED_FORMULAS, "Named expressions, not shown.", {})
+    draw: dict[str, Tree] = key(_NAMED_FORMULAS, "Drawn afresh for each hidden test case.", {})
+    vary: dict[str, Tree] = key(_NAMED_FORMULAS, "Replaces givens for each student.", {})
+    require: list[Tree] = key(_FORMULAS, "Conditions that every variant meets.", [])
+    questions: dict[str, QuestionSpec] = key(mapping_to(QuestionSpec.kind()), "By id, in order.")
+    python: str = key(TEXT, "A Python file whose functions join the reference ones.", "")
+    packages: list[str] = key(_NAMES, "Packages that students' code needs.", [])
+    decimal: str | None = key(one_of(".", ","), "The decimal mark of answers.", None)
 
-    title: Words = Field("", description="Markdown with $maths$ and {{ name }}.")
-    intro: Words = Field("", description="Markdown with $maths$ and {{ name }}.")
-    given: dict[str, Any] = Field({}, description="Literal values and tables, shown to students.")
-    let: dict[str, Formula] = Field({}, description="Named expressions, not shown.")
-    draw: dict[str, Formula] = Field({}, description="Drawn afresh for each hidden test case.")
-    vary: dict[str, Formula] = Field({}, description="Replaces givens for each student.")
-    require: Formulas = Field([], description="Conditions that every variant meets.")
-    questions: dict[str, QuestionSpec] = Field(min_length=1)
-    python: str = Field("", description="A Python file whose functions join the reference ones.")
-    packages: Names = Field([], description="Packages that students' code needs.")
-    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark of answers.")
+    def check(self) -> None:
+        if not self.questions:
+            raise Invalid("'questions' must not be empty.", ("questions",))
 
 
-KEYS_AT_DEPTH: dict[str, type[BaseModel]] = {
-    "questions": QuestionSpec,
-    "mistakes": MistakeSpec,
-    "tolerance": ToleranceSpec,
-    "limits": LimitsSpec,
-}
+def validate(document: Document) -> ExerciseSpec:
+    if not isinstance(document.tree, dict):
+        cause = "an exercise is a mapping with keys such as 'title', 'given' and 'questions'."
+        raise ExerciseError(cause, document.file, 1)
+    # A section left empty, or commented out, is no section.
+    sections = {name: tree for name, tree in document.tree.items() if tree != ""}
+    try:
+        return ExerciseSpec.read(sections, ())
+    except Invalid as invalid:
+        raise ExerciseError(str(invalid), document.file, document.line(*invalid.path)) from None
 
 
 def json_schema() -> dict[str, Any]:
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
-        **ExerciseSpec.model_json_schema(),
+        "title": "An exercise for grader",
+        **ExerciseSpec.kind().schema,
     }

@@ -44,8 +44,8 @@ def read_expression(document: Document, path: KeyPath, tree: Tree) -> Expression
 def read_limits(*specs: LimitsSpec | None) -> Limits:
     """Later specs win, field by field."""
     chosen: dict[str, Any] = {}
-    for spec in specs:
-        chosen.update({name: value for name, value in spec or () if value is not None})
+    for spec in filter(None, specs):
+        chosen.update({name: getattr(spec, name) for name in spec.present})
     return Limits(**chosen)
 
 
@@ -113,7 +113,7 @@ class _QuestionReader:
         spec = self.spec
         if not re.fullmatch(r"\w[\w.-]{0,63}", self.name):
             raise self.fault(f"'{self.name}' cannot be an id: use letters, digits and _.")
-        present = spec.model_fields_set
+        present = spec.present
         if spec.manual:
             stray, kind = present - _MANUAL_KEYS, "a question that a person marks"
         elif spec.implement:

@@ -30,7 +30,7 @@ def sigmoid_plot(z: Array, y: Array | None = None) -> Iterator[Plot]:
     if not np.isfinite(z).all():
         return
     bend = np.linspace(-6, 6, CURVE_POINTS)
-    grid = np.unique([min(z.min(), -6), *bend, -10, 10, max(z.max(), 6)])
+    grid = np.array(sorted({min(z.min(), -6), *bend, -10, 10, max(z.max(), 6)}))
     grid = grid[(grid >= min(z.min(), -6)) & (grid <= max(z.max(), 6))]
     groups = {"score": z} if y is None else {f"class {c}": z[y[kept] == c] for c in (0, 1)}
     series = [Series("points", name, at, sigmoid(at)) for name, at in groups.items() if len(at)]

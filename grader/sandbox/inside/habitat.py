@@ -12,14 +12,8 @@ from typing import Any, NoReturn
 import numpy as np
 import numpy.random.bit_generator
 
-# A family is loaded whole or not at all, so that no program can lean on a classmate's imports.
-FAMILIES = {
-    "pandas": "",
-    "matplotlib": "pyplot backends.backend_agg",
-    "scipy": "linalg optimize spatial special stats",
-    "sklearn": "datasets linear_model metrics model_selection naive_bayes neighbors pipeline "
-    "preprocessing svm tree",
-}
+from .libraries import FAMILIES
+
 _COMMON = "copy csv dataclasses fractions statistics string time typing __future__ numpy.ma"
 _SEED = 20240229
 # Python 3.10 overflows the machine's stack not far past this, and later ones run out of memory.

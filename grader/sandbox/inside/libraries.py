@@ -10,6 +10,15 @@ from typing import Any
 # Students' code can add to sys.path, and what it finds there is not a library.
 _PATH = list(sys.path)
 
+# A family is loaded whole or not at all, so that no program can lean on a classmate's imports.
+FAMILIES = {
+    "pandas": "",
+    "matplotlib": "pyplot backends.backend_agg",
+    "scipy": "linalg optimize spatial special stats",
+    "sklearn": "datasets linear_model metrics model_selection naive_bayes neighbors pipeline "
+    "preprocessing svm tree",
+}
+
 
 def installed(name: str, path: list[str] = _PATH) -> bool:
     top = name.partition(".")[0]
