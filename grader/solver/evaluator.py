@@ -4,7 +4,6 @@ Variants, carried errors, diagnosis and hidden cases all use `replacing`.
 """
 
 import ast
-import copy
 import inspect
 import warnings
 from collections.abc import Callable, Mapping
@@ -72,21 +71,20 @@ class Evaluator:
 
         `seed` feeds the random functions, and `disturb` alters every value on its way.
         """
-        other = copy.copy(self)
-        other.values = {**self.values, **(values or {})}
-        other.swapped = {**self.swapped, **(functions or {})}
+        other = Evaluator(self.exercise)
+        other.values = {**self.values, **values} if values else self.values
+        other.swapped = {**self.swapped, **functions} if functions else self.swapped
         other.seed = self.seed if seed is None else seed
         other.disturb = disturb
-        changed = {*(values or ()), *(self.exercise.draw if seed else ())}
-        reaches = self.exercise.reaches
-        other._traces = {
-            name: trace
-            for name, trace in self._traces.items()
-            if not disturb
-            and name not in changed
-            and changed.isdisjoint(reaches[name].names)
-            and reaches[name].calls.isdisjoint(functions or ())
-        }
+        if not disturb:
+            on_name, on_function = self.exercise.dependants
+            stale = [
+                on_name[name] for name in (*(values or ()), *(self.exercise.draw if seed else ()))
+            ]
+            stale += [on_function[name] for name in functions or ()]
+            other._traces = self._traces.copy()
+            for name in set().union(*stale):
+                other._traces.pop(name, None)
         return other
 
     def value(self, name: str) -> Value:

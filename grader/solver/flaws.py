@@ -1,23 +1,27 @@
 """What makes a set of numbers a poor test: ties, and mistakes that give the right answer."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from grader.solver.evaluator import Evaluator
 from grader.solver.key import judge
 from grader.solver.mistakes import Slip, slips
-from grader.spec.exercise import Question
+from grader.spec.exercise import Exercise, Question
 from grader.values.kinds import Value, form_of
 from grader.values.show import show
 
 # Two numbers this near can change places when each is rounded to three figures.
 NEAR = 0.01
 
+Flaw = Callable[[Evaluator], bool]
+
 
 def near_tie(evaluator: Evaluator, question: Question) -> str:
     """The close call that a typed answer rests on, in words, or ''."""
     exercise = evaluator.exercise
-    reach = exercise.reach([question.answer], stop_at=exercise.typed)
-    for name in (question.id, *(name for name in reach.names if name in exercise.let)):
+    for name in (question.id, *exercise.own_steps[question]):
         trace = evaluator.trace(name)
         pairs = [pair for pair in trace.compared if any(isinstance(x, float) for x in pair)]
         for call in trace.calls:
@@ -31,20 +35,20 @@ def near_tie(evaluator: Evaluator, question: Question) -> str:
 
 
 def is_numeric(key: Value) -> bool:
-    return form_of(key).kind in ("number", "vector", "matrix")
+    return isinstance(key, float) or form_of(key).kind in ("number", "vector", "matrix")
 
 
-def coincidences(
-    evaluator: Evaluator, question: Question, key: Value, *, direct_only: bool = False
-) -> list[Slip]:
-    """The ordinary mistakes that give a right number. Among a few options, many always do."""
-    if not is_numeric(key):
-        return []
+def flaws_of(exercise: Exercise, question: Question) -> list[Flaw]:
+    """A test for each way in which a draw of numbers can make a poor question."""
+
+    def coincides(slip: Slip, evaluator: Evaluator) -> bool:
+        key = evaluator.value(question.id)
+        # Among a few options, many mistakes always give the right one, so only numbers count.
+        value = slip.answer(evaluator) if is_numeric(key) else None
+        return value is not None and bool(judge(evaluator, question, value, key))
+
+    direct = (slip for slip in slips(exercise, question) if slip.direct and not slip.edge)
     return [
-        slip
-        for slip in slips(evaluator.exercise, question)
-        if not slip.edge
-        and (slip.direct or not direct_only)
-        and (value := slip.answer(evaluator)) is not None
-        and judge(evaluator, question, value, key)
+        lambda evaluator: bool(near_tie(evaluator, question)),
+        *(partial(coincides, slip) for slip in direct),
     ]

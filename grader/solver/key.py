@@ -93,8 +93,7 @@ def _vetted(
             cause = f"the key of '{question.id}' does not meet its own condition."
             raise exercise.fault(cause, question.condition.line)
     elif "not-unique" not in question.acknowledged:
-        reach = exercise.reach([question.answer], question.parameters, stop_at=exercise.typed)
-        for part in (trace, *(evaluator.trace(n) for n in reach.names if n in exercise.let)):
+        for part in (trace, *map(evaluator.trace, exercise.own_steps[question])):
             if part.not_unique:
                 cause = (
                     f"'{question.id}' may have many right answers: {part.not_unique} Give it a "

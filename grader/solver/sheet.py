@@ -1,6 +1,7 @@
 """A key as a sheet for people, with or without its solutions."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
@@ -69,9 +70,18 @@ def _question(key: Key, question: Question, working: Working | None) -> SheetQue
             key=show(value, most=_MOST_IN_PROSE) if working else None,
             working=working.steps(question) if working else (),
         )
-    function = key.functions[question.id]
+    return _function_question(key.functions[question.id], common[2], solutions=bool(working))
+
+
+@lru_cache(maxsize=512)
+def _function_question(function: FunctionKey, ask: str, *, solutions: bool) -> SheetQuestion:
+    """Students with different numbers mostly share this, and so its rendering too."""
+    question = function.question
     return SheetQuestion(
-        *common,
+        question.id,
+        question.kind,
+        ask,
+        question.points,
         tolerance=tolerance_words(question, function.tests[0].cases[0].expected),
         signature=question.signature,
         examples=tuple(
@@ -79,15 +89,16 @@ def _question(key: Key, question: Question, working: Working | None) -> SheetQue
             for test in function.examples
         ),
         forbidden=question.forbid,
-        working=_function_working(function, working) if working else (),
+        working=_function_working(function) if solutions else (),
     )
 
 
-def _function_working(function: FunctionKey, working: Working) -> tuple[Step, ...]:
+def _function_working(function: FunctionKey) -> tuple[Step, ...]:
     question = function.question
     formula = Text(f"`{question.signature}` must return `{question.answer.text}`.")
     definition = () if question.answer.text == question.signature else (formula,)
     if not function.examples:
         return definition
     local = function.local(function.examples[0].cases[0].arguments)
-    return (*definition, Text("For the first example:"), *working.steps(question, local))
+    steps = Working(function.evaluator).steps(question, local)
+    return (*definition, Text("For the first example:"), *steps)

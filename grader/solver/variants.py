@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from grader.errors import ExerciseError
 from grader.solver import operators
 from grader.solver.chance import seed_of
 from grader.solver.evaluator import Evaluator
-from grader.solver.flaws import coincidences, near_tie
+from grader.solver.flaws import Flaw, flaws_of
 from grader.solver.key import Key, solve_exercise, solve_function, solve_typed
 from grader.solver.stamps import Stamp, make_stamp, owner_mark, secret_mark
 from grader.spec.exercise import Exercise, Question
@@ -45,7 +46,7 @@ def as_shown(value: Value) -> Value:
     # Sums of rounded numbers leave noise, such as 0.30000000000000004 or 5e-17 for 0.
     array = np.where(np.abs(array) < 1e-13 * np.abs(array).max(), 0.0, array)
     tidy = rounded(FIGURES - 2)
-    short = np.allclose(tidy, array, rtol=1e-13, atol=0)
+    short = (np.abs(tidy - array) <= 1e-13 * np.abs(array)).all()
     return operators.plain(tidy if short else rounded(UNROUNDED_FIGURES))
 
 
@@ -60,8 +61,7 @@ class Solver:
         self._order = vary_order(exercise)
         self.varied = [q for q in exercise.questions.values() if self._varies(q)]
         self._typed = [question for question in self.varied if question.kind == "typed"]
-        if exercise.vary:
-            self._unavoidable  # noqa: B018 (drawing the probes shows a fault in `vary` now)
+        self._avoided = self._flaws_to_avoid() if exercise.vary else []
 
     def key_for(self, student: str | None, stamps: Sequence[Stamp] = ()) -> Key:
         """`stamps` are those found in the student's files."""
@@ -180,24 +180,21 @@ class Solver:
             if not held:
                 raise self.exercise.fault(f"'{condition.text}' does not hold.", condition.line)
 
-    def _flaws(self, evaluator: Evaluator) -> set[tuple[str, str]]:
-        flaws = {(q.id, "tie") for q in self._typed if near_tie(evaluator, q)}
-        for question in self._typed:
-            key = evaluator.value(question.id)
-            same = coincidences(evaluator, question, key, direct_only=True)
-            flaws.update((question.id, slip.id) for slip in same)
-        return flaws
-
-    @cached_property
-    def _unavoidable(self) -> set[tuple[str, str]]:
-        """The flaws that every draw seems to have, which it is no use to search past."""
-        probes = zip(range(PROBES), self._candidates("", ""), strict=False)
-        return set.intersection(*(self._flaws(evaluator) for _, (_, evaluator) in probes))
+    def _flaws_to_avoid(self) -> list[Flaw]:
+        """Not those that every draw seems to have, which it is no use to search past."""
+        probes = [each for _, each in islice(self._candidates("", ""), PROBES)]
+        flaws = [flaw for question in self._typed for flaw in flaws_of(self.exercise, question)]
+        return [flaw for flaw in flaws if not all(map(flaw, probes))]
 
     def _choose(self, student: str) -> tuple[int, Evaluator]:
-        tried: list[tuple[int, int, Evaluator]] = []
-        for attempt, evaluator in self._candidates(self.secret, student):
-            tried.append((len(self._flaws(evaluator) - self._unavoidable), attempt, evaluator))
-            if tried[-1][0] == 0 or len(tried) == MOST_CANDIDATES:
-                break
-        return min(tried)[1:]
+        """The first draw with no flaw, or else the one with fewest."""
+        tried = []
+        for candidate in islice(self._candidates(self.secret, student), MOST_CANDIDATES):
+            found = next((flaw for flaw in self._avoided if flaw(candidate[1])), None)
+            if found is None:
+                return candidate
+            # The order changes no choice, and the last flaw found is the likeliest next.
+            self._avoided.remove(found)
+            self._avoided.insert(0, found)
+            tried.append(candidate)
+        return min(tried, key=lambda each: sum(flaw(each[1]) for flaw in self._avoided))

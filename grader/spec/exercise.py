@@ -1,6 +1,7 @@
 """A loaded exercise: a graph of named expressions, and the questions asked of it."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -133,6 +134,24 @@ class Exercise:
     @cached_property
     def reaches(self) -> dict[str, Reach]:
         return {name: self.reach([expression]) for name, expression in self.definitions.items()}
+
+    @cached_property
+    def own_steps(self) -> dict[Question, list[str]]:
+        """The `let` names that each question needs, other than through an earlier answer."""
+        asked = self.questions.values()
+        reaches = {q: self.reach([q.answer], q.parameters, stop_at=self.typed) for q in asked}
+        return {q: [n for n in reach.names if n in self.let] for q, reach in reaches.items()}
+
+    @cached_property
+    def dependants(self) -> tuple[dict[str, set[str]], dict[str, set[str]]]:
+        """The definitions that rest on each name, and those that rest on each function."""
+        on_name, on_function = defaultdict(set), defaultdict(set)
+        for name, reach in self.reaches.items():
+            for other in (name, *reach.names):
+                on_name[other].add(name)
+            for function in reach.calls:
+                on_function[function].add(name)
+        return on_name, on_function
 
     def reach(
         self,

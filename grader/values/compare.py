@@ -91,6 +91,10 @@ def compare(
 
     With `overflow_matches`, NaN and the infinities match each other, as a diagnosis needs.
     """
+    if type(value) is type(key) is float and not overflow_matches:
+        # Most comparisons are these, and arrays would take five times as long.
+        right = tolerance.admits(value, key)
+        return Comparison(None if right else "values", (() if right else (0,),), np.float64(value))
     if isinstance(key, tuple):
         return _compare_parts(value, key, tolerance, overflow_matches)
     if isinstance(key, Choice):

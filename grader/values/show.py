@@ -26,6 +26,8 @@ def show_number(number: float | Fraction, figures: int = FIGURES) -> str:
 
 def show(value: Value, figures: int = FIGURES, most: int = MOST_ENTRIES) -> str:
     """One line of plain text. An axis longer than `most` is abridged."""
+    if isinstance(value, float):
+        return show_number(value, figures)
     if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
         value = value.item()
     if isinstance(value, bool):

@@ -187,7 +187,7 @@ def test_the_wrong_folder_is_named(hand_out, capsys):
 
 
 def test_the_check_loads_no_exercise_model(hand_out):
-    script = "import grader, sys; grader.check(); assert 'grader.solver.variants' not in sys.modules"
+    script = "import grader, sys; grader.check(); assert 'grader.spec.model' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], cwd=hand_out(), check=True)
 
 
