@@ -4,6 +4,7 @@ Run it on an idle Linux machine: python benchmarks/run.py [--quick]
 """
 
 import argparse
+import compileall
 import json
 import os
 import platform
@@ -86,7 +87,9 @@ def main(scratch, quick):
             return lambda: float("nan")
         return lambda: measure(students[:count], Path(tempfile.mkdtemp(dir=scratch)))
 
-    one.grade()  # leaves compiled modules and templates, as any first use does
+    # As an installation and any first use leave them, even under PYTHONDONTWRITEBYTECODE.
+    compileall.compile_dir(classes.ROOT / "grader", quiet=1)
+    one.grade()
     each = medians(
         repeats,
         right=lambda: right.grade(1) / size,

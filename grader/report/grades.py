@@ -48,7 +48,8 @@ def _text(text: str) -> str:
 
 
 def _number(number: Fraction) -> str:
-    return f"{float(number):.4f}".rstrip("0").rstrip(".")
+    above, below = number.as_integer_ratio()
+    return str(above) if below == 1 else f"{above / below:.4f}".rstrip("0").rstrip(".")
 
 
 def _mark(answer: QuestionResult) -> str:
