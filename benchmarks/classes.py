@@ -52,6 +52,15 @@ def realistic(folder, size):
     return marks
 
 
+def handed_out(scratch, students):
+    """A copy of the varied exercise that has been handed out, as it would be in a course."""
+    exercise = grader.new(scratch / "course" / VARIED.name, VARIED.stem)[0]
+    roster = scratch / "roster.csv"
+    roster.write_text("\n".join(["id", *students]))
+    grader.handout(exercise, scratch / "handouts", roster=roster)
+    return exercise
+
+
 def notebook_of(sources):
     cells = [
         {"cell_type": "code", "metadata": {}, "execution_count": None, "outputs": [], "source": s}

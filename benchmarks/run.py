@@ -5,6 +5,7 @@ Run it on an idle Linux machine: python benchmarks/run.py [--quick]
 
 import argparse
 import compileall
+import copy
 import json
 import os
 import platform
@@ -78,6 +79,8 @@ def main(scratch, quick):
     size, repeats, sample = (20, 1, 2) if quick else (400, 3, 40)
     right, real = (Classroom(scratch, name, size) for name in ("all_right", "realistic"))
     one, small, large = (Classroom(scratch, "all_right", n) for n in (1, size * 5 // 2, size * 25))
+    undrawn = copy.copy(real)
+    real.exercise = classes.handed_out(scratch, real.marks)
     students = sorted(right.folder.iterdir())
 
     def rival(measure, package, count):
@@ -94,6 +97,7 @@ def main(scratch, quick):
         repeats,
         right=lambda: right.grade(1) / size,
         real=lambda: real.grade(1) / size,
+        undrawn=lambda: undrawn.grade(1) / size,
         gradescope=rival(rivals.gradescope_utils, "gradescope-utils", sample),
         nbgrader=rival(rivals.nbgrader, "nbgrader", sample // 2),
         floor=rival(rivals.floor, "numpy", size),
@@ -120,6 +124,7 @@ def main(scratch, quick):
     for name, target, above, below in (
         ("gradescope-utils to grader", "at least 6", each.gradescope, each.right),
         ("Realistic class to all right", "at most 2", each.real, each.right),
+        ("The same with no handouts on record", "", each.undrawn, each.right),
         ("One worker on one core to two workers", "at least 1.6", cores.one, cores.two),
         (f"{large.size:,} submissions to {small.size:,}", "at most 11", cohort, rerun.first),
         ("One submission to `import numpy`", "at most 5", start.ours, start.numpy),
