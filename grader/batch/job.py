@@ -42,6 +42,15 @@ class Task:
 
 
 @dataclass(frozen=True)
+class Marking:
+    """A whole result, with the policy applied, and the sheet that it is shown on."""
+
+    sheet: Sheet
+    result: Result
+    prints: Prints
+
+
+@dataclass(frozen=True)
 class Done:
     # The result as results.json holds it.
     entry: Json
@@ -66,31 +75,45 @@ class Job:
 
     def run(self, task: Task, runner: Runner) -> list[Done]:
         """One for each exercise of the task, whatever goes wrong."""
+        return self._each(task, runner, self._done)
+
+    def mark(self, task: Task, runner: Runner) -> list[Marking]:
+        """As `run`, for a caller that presents the results itself."""
+        return self._each(task, runner, self._marking)
+
+    def _each(self, task: Task, runner: Runner, finish: Any) -> list[Any]:
         try:
             works = find_work(task.files, [s.exercise.wanted for s in self.solvers.values()])
         except Refused as refusal:
             task, works = replace(task, refusal=str(refusal)), {}
         except Exception as error:
-            return self.failed(task, _cause(error))
+            return [
+                finish(*self._failed(task, self.solvers[n], _cause(error)))
+                for n in task.adjustments
+            ]
         done = []
         for name in task.adjustments:
             try:
-                done.append(self._mark(task, self.solvers[name], works.get(name, Work()), runner))
+                done.append(
+                    finish(*self._mark(task, self.solvers[name], works.get(name, Work()), runner))
+                )
             except Exception as error:
-                done.append(self._failed(task, self.solvers[name], _cause(error)))
+                done.append(finish(*self._failed(task, self.solvers[name], _cause(error))))
         return done
 
     def failed(self, task: Task, cause: str) -> list[Done]:
-        return [self._failed(task, self.solvers[name], cause) for name in task.adjustments]
+        return [
+            self._done(*self._failed(task, self.solvers[name], cause)) for name in task.adjustments
+        ]
 
-    def _mark(self, task: Task, solver: Solver, work: Work, runner: Runner) -> Done:
+    def _mark(self, task: Task, solver: Solver, work: Work, runner: Runner) -> tuple[Any, ...]:
         exercise, student = solver.exercise, task.student
         if work.used or work.answers or work.program:
             marked = mark_work(
                 solver, student, work, task.files, runner, self.feedback, task.members
             )
             prints = prints_of(solver, marked.key, marked)
-            return self._done(task, marked.key, marked.result, prints)
+            return task, marked.key, marked.result, prints
         problem = task.refusal or work.problem
         result = replace(
             unmarked(exercise, student, "unreadable" if problem else "missing", self.feedback),
@@ -103,9 +126,9 @@ class Job:
         )
         # Someone who handed in nothing at all may still have lent their numbers.
         key = solver.key_for(student) if problem or not task.files else solver.base
-        return self._done(task, key, result, prints_of(solver, key))
+        return task, key, result, prints_of(solver, key)
 
-    def _failed(self, task: Task, solver: Solver, cause: str) -> Done:
+    def _failed(self, task: Task, solver: Solver, cause: str) -> tuple[Any, ...]:
         result = unmarked(solver.exercise, task.student, "error", self.feedback)
         result = replace(
             result,
@@ -114,11 +137,18 @@ class Job:
             attention=(cause if self.feedback == "full" else cause.partition(": ")[0],),
             provenance=provenance(solver.exercise, task.files, task.files),
         )
-        return self._done(task, solver.base, result, Prints(), solutions=False)
+        return task, solver.base, result, Prints(), False
 
     def _done(
         self, task: Task, key: Key, result: Result, prints: Prints, solutions: bool = True
     ) -> Done:
+        marking = self._marking(task, key, result, prints, solutions)
+        page = student_page(marking.sheet, marking.result)
+        return Done(encode(marking.result), prints, page.encode("utf-8", "replace"))
+
+    def _marking(
+        self, task: Task, key: Key, result: Result, prints: Prints, solutions: bool = True
+    ) -> Marking:
         result = replace(
             result,
             identity=task.identity,
@@ -127,8 +157,7 @@ class Job:
         )
         result = task.adjustments[result.exercise].apply(result)
         solved = solutions and self.feedback == "full" and result.handed_in
-        page = student_page(_sheet(key, solved), result)
-        return Done(encode(result), prints, page.encode("utf-8", "replace"))
+        return Marking(_sheet(key, solved), result, prints)
 
 
 @lru_cache(maxsize=64)
