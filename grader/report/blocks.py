@@ -1,7 +1,7 @@
 """The parts of a page that are made cell by cell, which a template would make slowly."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import lru_cache
 
 from markupsafe import Markup
@@ -17,18 +17,31 @@ from grader.report.plot import figure
 
 _NUMBERS = re.compile(r"(?:[][(), …]|-?\d[\d.]*(?:e-?\d+)?(?![-\d.]))+")
 _EXPONENT = re.compile(r"e(−?\d+)")
+_WORD = re.compile(r"[^\W\d]{2}")
+_WORDED = ' class="words"'
 
 
-def _table(kind: str, headers: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
-    """Headers and cells are HTML already."""
-    head = "".join(f"<th>{header}</th>" if header else "<td></td>" for header in headers)
-    body = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in rows)
+def _table(
+    kind: str, headers: Iterable[str], rows: Iterable[Iterable[str]], worded: Container[int] = ()
+) -> str:
+    """Headers and cells are HTML already. The `worded` columns are set to the left."""
+
+    def cell(tag: str, column: int, html: str) -> str:
+        return f"<{tag}{_WORDED * (column in worded)}>{html}</{tag}>"
+
+    head = "".join(cell("th" if html else "td", i, html) for i, html in enumerate(headers))
+    body = "".join(f"<tr>{''.join(cell('td', *c) for c in enumerate(row))}</tr>" for row in rows)
     head = head and f"<thead><tr>{head}</tr></thead>"
     return f'<div class="scroll" tabindex="0"><table class="{kind}">{head}{body}</table></div>'
 
 
 def _cells(rows: Sequence[Sequence[str]]) -> Iterable[Iterable[str]]:
     return (map(escaped, row) for row in rows)
+
+
+def _worded(rows: Sequence[Sequence[str]]) -> set[int]:
+    """The columns that hold words, and not numbers."""
+    return {i for row in rows[:20] for i, cell in enumerate(row) if _WORD.match(cell)}
 
 
 def _typeset(cell: str) -> str:
@@ -41,7 +54,7 @@ def _typeset(cell: str) -> str:
 @lru_cache(maxsize=512)
 def _step_table(table: Table) -> str:
     rows = (map(_typeset, row) for row in table.rows)
-    return _table("data", map(phrase, table.headers), rows)
+    return _table("data", map(phrase, table.headers), rows, _worded(table.rows))
 
 
 def _step(step: Step) -> str:
@@ -63,7 +76,7 @@ def working(question: SheetQuestion) -> Markup:
 
 def _given(given: Given) -> str:
     if given.headers:
-        value = _table("data", map(escaped, given.headers), _cells(given.rows))
+        value = _table("data", map(escaped, given.headers), _cells(given.rows), _worded(given.rows))
     elif given.rows:
         value = _table("matrix", (), _cells(given.rows))
     else:
@@ -76,6 +89,11 @@ def _given(given: Given) -> str:
 def givens(sheet: Sheet, most: int) -> Markup:
     entries = "".join(_given(laid_out(name, value, most)) for name, value in sheet.given.items())
     return Markup(entries and f'<dl class="given">{entries}</dl>')
+
+
+def in_rows(text: str) -> str:
+    """A matrix that is written on one line, with a line for each row."""
+    return text.replace("], [", "],\n [") if text.startswith("[[") else text
 
 
 def grid(value: Grid) -> Markup:

@@ -12,12 +12,20 @@ from grader.record.result import Result
 from grader.record.run import Run
 from grader.report.inert import clipped, escaped
 from grader.report.review import Concern, to_review
-from grader.report.statistics import FEWEST_TO_CORRELATE, Statistics, statistics
+from grader.report.statistics import (
+    FEWEST_TO_CORRELATE,
+    FEWEST_TO_JUDGE,
+    Statistics,
+    main_and_sparse,
+    statistics,
+)
 from grader.report.templating import asset, render
-from grader.report.words import listed, percent, points, unmarked
+from grader.report.words import diagnosed, listed, percent, points, status, unmarked
 
 MOST_TALLIES = 8
 _MOST_QUESTIONS_NAMED = 5
+_MOST_CAUSES_NAMED = 3
+_OWN_CAUSE = ("crashed", "timeout", "memory", "forbidden")
 
 
 def _remarks(result: Result) -> str:
@@ -33,6 +41,13 @@ def _remarks(result: Result) -> str:
     }
     remarks = [listed(lost, _MOST_QUESTIONS_NAMED), *(fact for fact in facts if facts[fact])]
     html = escaped("; ".join(filter(None, remarks)))
+    causes = dict.fromkeys(
+        diagnosed(answer) or status(answer).label.lower()
+        for answer in result.questions
+        if answer.diagnoses or answer.verdict in _OWN_CAUSE
+    )
+    if causes:
+        html = f"<em>{escaped(listed(list(causes), _MOST_CAUSES_NAMED))}</em> {html}"
     if len(lost) > _MOST_QUESTIONS_NAMED:  # a search finds the others too
         html += f"<span hidden> {escaped(' '.join(lost[_MOST_QUESTIONS_NAMED - 1 :]))}</span>"
     return html
@@ -90,11 +105,15 @@ def class_page(run: Run) -> str:
     links = {key: quote(path.encode("utf-8", "surrogatepass")) for key, path in run.pages.items()}
     students = dict.fromkeys(result.student for result in run.results)
     present = {result.student for result in run.results if result.handed_in}
+    main, sparse = main_and_sparse(exercises)
     script = asset("table.js")
     return render(
         "class.html",
         run=run,
         exercises=exercises,
+        main=main,
+        sparse=sparse,
+        numbers={exercise.exercise: number for number, exercise in enumerate(exercises)},
         busiest=max(exercises, key=lambda exercise: exercise.handed_in, default=None),
         review=review,
         links=links,
@@ -104,6 +123,7 @@ def class_page(run: Run) -> str:
         rows=Markup("".join(_rows(exercises, links, _groups(exercises, review)))),
         most_tallies=MOST_TALLIES,
         fewest_to_correlate=FEWEST_TO_CORRELATE,
+        fewest_to_judge=FEWEST_TO_JUDGE,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

@@ -8,6 +8,8 @@ from grader.record.result import QuestionResult, Result
 from grader.report.words import STATUS
 
 _NOTHING_TO_MEND = ("correct", "carried", "unchecked", "pending", "error")
+_ONE_WRONG = "This answer is not right. Go over your working."
+_SEVERAL_WRONG = "These answers are not right. Go over your working, starting with the first."
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ def _cause(answer: QuestionResult) -> Hashable:
     return answer.verdict, _text(answer)
 
 
-def _text(answer: QuestionResult) -> str:
+def _text(answer: QuestionResult, several: bool = False) -> str:
     if answer.override and answer.override.comment:
         return answer.override.comment
     if answer.diagnoses:
@@ -34,6 +36,8 @@ def _text(answer: QuestionResult) -> str:
         return answer.message
     if answer.failure:
         return answer.failure.error or "Your function does not return the right value."
+    if answer.verdict == "wrong":
+        return _SEVERAL_WRONG if several else _ONE_WRONG
     return f"{STATUS[answer.verdict].label}."
 
 
@@ -45,7 +49,7 @@ def to_mend(result: Result) -> list[Mend]:
             by_cause.setdefault(_cause(answer), []).append(answer)
     mends = [
         Mend(
-            _text(answers[0]),
+            _text(answers[0], several=len(answers) > 1),
             tuple(answer.id for answer in answers),
             sum((answer.max - answer.score for answer in answers), Fraction()),
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from grader.record.result import Result
 from grader.record.run import Run
-from grader.report.words import listed
+from grader.report.words import listed, unmarked
 
 # Most urgent first.
 KINDS = (
@@ -35,6 +35,8 @@ def _reasons(result: Result) -> Iterator[tuple[str, str]]:
         yield PROBLEM, result.problem
     for reason in result.attention:
         yield FLAGGED, reason
+    if unmarked(result):  # its unread answers and unused files are that one problem again
+        return
     if result.unused_files:
         yield UNUSED, listed(result.unused_files, 8)
     found: dict[str, list[str]] = {}

@@ -11,10 +11,14 @@ from numpy.typing import NDArray
 
 from grader.record.result import Result
 from grader.record.run import Run
+from grader.report.words import diagnosed, percent
 
 BANDS = 10
-# A correlation among fewer students says nothing.
+# Figures about fewer students say nothing, and a correlation needs many more to be judged by.
 FEWEST_TO_CORRELATE = 5
+FEWEST_TO_JUDGE = 20
+_FEWEST_FOR_PERCENT = 10
+_MOST_SPARSE_SHOWN = 3
 _NUMBER = re.compile(r"\d+\.?\d*(?:e-?\d+)?")
 
 
@@ -56,6 +60,12 @@ class Statistics:
     mistakes: Sequence[Tally]
     unexplained: Sequence[Tally]
 
+    def share(self, tally: Tally) -> str:
+        """How much of the class: "31%", or in a small one, "1 of 2"."""
+        if self.counted < _FEWEST_FOR_PERCENT:
+            return f"{len(tally.students)} of {self.counted}"
+        return percent(len(tally.students) / self.counted)
+
 
 def discrimination(item: NDArray[np.float64], rest: NDArray[np.float64]) -> float | None:
     """Pearson's correlation of a question's marks with the total of the other questions."""
@@ -77,8 +87,7 @@ def _tallies(results: Sequence[Result]) -> tuple[list[Tally], list[Tally]]:
     for result in results:
         for answer in result.questions:
             if answer.diagnoses:
-                # Where two mistakes fit, neither is known to have been made.
-                title = ", or ".join(sorted({diagnosis.title for diagnosis in answer.diagnoses}))
+                title = diagnosed(answer)
                 students[title][result.student] = where[title][answer.id] = None
             if answer.verdict == "wrong" and answer.read_as and not answer.mistake:
                 alike[answer.id, _to_three_figures(answer.read_as)][result.student] = answer.read_as
@@ -141,3 +150,11 @@ def statistics(run: Run) -> list[Statistics]:
     for result in run.results:
         by_exercise[result.exercise].append(result)
     return [_of_exercise(name, run.titles[name], found) for name, found in by_exercise.items()]
+
+
+def main_and_sparse(exercises: Sequence[Statistics]) -> tuple[list[Statistics], list[Statistics]]:
+    """The exercises that have work. Many with very little are set apart, or they bury the rest."""
+    taken = [exercise for exercise in exercises if exercise.handed_in]
+    main = [exercise for exercise in taken if exercise.handed_in >= FEWEST_TO_CORRELATE]
+    sparse = [exercise for exercise in taken if exercise.handed_in < FEWEST_TO_CORRELATE]
+    return (main, sparse) if main and len(sparse) > _MOST_SPARSE_SHOWN else (taken, [])

@@ -17,7 +17,8 @@ _FIT_FRAME = (
 
 def student_page(sheet: Sheet, result: Result) -> str:
     checking = is_check(result)
-    if not result.handed_in and not any(answer.override for answer in result.questions):
+    overridden = any(answer.override for answer in result.questions)
+    if not (result.handed_in or overridden or checking):
         return render("absent.html", sheet=sheet, result=result, out_of=total(sheet))
     asked = {question.id: question for question in sheet.questions}
     return render(

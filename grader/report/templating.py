@@ -70,6 +70,7 @@ def _environment() -> jinja2.Environment:
         givens=blocks.givens,
         grid=blocks.grid,
         highlighted=highlighted,
+        in_rows=blocks.in_rows,
         listed=words.listed,
         paragraphs=markup.paragraphs,
         percent=words.percent,

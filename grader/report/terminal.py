@@ -15,13 +15,13 @@ from grader.report.given import laid_out
 from grader.report.inert import clipped, inert, plain
 from grader.report.readable import readable, readable_phrase, readable_tex
 from grader.report.review import FAILED, FLAGGED, PROBLEM, to_review
-from grader.report.statistics import Statistics, statistics
+from grader.report.statistics import Statistics, main_and_sparse, statistics
 from grader.report.words import (
     check_outcome,
     counted,
+    diagnosed,
     is_check,
     listed,
-    percent,
     points,
     status,
     unmarked,
@@ -31,7 +31,7 @@ from grader.report.words import (
 WIDTH = 100
 MOST_MARKS_LISTED = 40
 MOST_LINES_OF_A_KIND = 10
-_REMARK_WIDTH = 60
+_LEAST_REMARK_WIDTH = 40
 
 
 @contextmanager
@@ -114,37 +114,65 @@ def _text(paragraphs: Iterable[Iterable[str]]) -> str:
     return plain("\n\n".join(filter(None, map("\n".join, paragraphs))))
 
 
-def _remark(result: Result, named: bool) -> str:
+def _remark(result: Result, named: bool, room: int) -> str:
+    """What cost marks, as far as it fits in `room` columns."""
     if unmarked(result):
         return "could not be marked"
     by_fault: dict[str, list[str]] = {}
     for answer in result.questions:
         if answer.verdict != "correct":
-            fault = answer.mistake if named and answer.mistake else answer.verdict
+            fault = (named and diagnosed(answer)) or status(answer).label.lower()
             by_fault.setdefault(fault, []).append(answer.id)
-    remarks = [f"{fault}: {listed(ids, 3)}" for fault, ids in by_fault.items()]
-    kept = remarks[:1]
-    while remarks[len(kept) :] and len("; ".join(remarks[: len(kept) + 1])) < _REMARK_WIDTH:
-        kept = remarks[: len(kept) + 1]
-    return "; ".join(["late"] * bool(result.late) + kept + ["…"] * (kept != remarks))
+    remarks = ["late"] * bool(result.late)
+    remarks += [f"{fault} ({listed(ids, 3)})" for fault, ids in by_fault.items()]
+    whole = _line("; ".join(remarks), 1000)
+    if len(whole) <= room:
+        return whole
+    start = whole[: room - 2]
+    return (
+        start.rpartition("; ")[0] or start.rpartition(" (")[0] or start.rsplit(" ", 1)[0]
+    ) + " …"
+
+
+def _marks(exercise: Statistics) -> Iterator[tuple[Result, list[str]]]:
+    """Each result that was handed in, with cells for its student and mark."""
+    for result, mark in zip(exercise.results, exercise.marks, strict=True):
+        if result.handed_in:
+            yield result, [_line(result.student, 40), f"{points(mark)}/{points(exercise.out_of)}"]
+
+
+def _remarked(rows: Sequence[tuple[Result, list[str]]], align: str, named: bool) -> Iterator[str]:
+    lines = list(_columns([cells for _, cells in rows], "  ", align))
+    room = max(WIDTH - 2 - max(map(_width, lines), default=0), _LEAST_REMARK_WIDTH)
+    for line, (result, _) in zip(lines, rows, strict=True):
+        yield f"{line}  {_remark(result, named, room)}".rstrip()
 
 
 def _exercise(exercise: Statistics, each_mark: bool, named: bool) -> Iterator[str]:
     heading = f"{exercise.exercise}: {exercise.handed_in:,} handed in"
     out_of = points(exercise.out_of)
-    if exercise.mean is not None and exercise.median is not None and exercise.counted > 1:
+    plain_to_see = each_mark and exercise.counted == 1
+    if exercise.mean is not None and exercise.median is not None and not plain_to_see:
         heading += f", mean {points(exercise.mean)}, median {points(exercise.median)} of {out_of}"
     yield heading
     if each_mark:
-        rows = [
-            (_line(r.student, 40), f"{points(mark)}/{out_of}", _line(_remark(r, named)))
-            for r, mark in zip(exercise.results, exercise.marks, strict=True)
-            if r.handed_in
-        ]
-        yield from _columns(rows, "  ", "<><")
+        yield from _remarked(list(_marks(exercise)), "<>", named)
     elif named:
         for mistake in exercise.mistakes[:3]:
-            yield f"  {percent(len(mistake.students) / exercise.counted):>4} {_line(mistake.text)}"
+            yield f"  {exercise.share(mistake):>4} {_line(mistake.text)}"
+
+
+def _sparse(exercises: Sequence[Statistics], named: bool) -> Iterator[str]:
+    """Several exercises in one list, of only the work that is short of full marks."""
+    if not exercises:
+        return
+    rows = [(r, [e.exercise, *cells]) for e in exercises for r, cells in _marks(e)]
+    short = [(result, cells) for result, cells in rows if result.score < result.max]
+    yield (
+        f"{len(exercises)} more exercises: {len(rows)} handed in, "
+        f"{len(rows) - len(short)} with full marks"
+    )
+    yield from _few(list(_remarked(short, "<<>", named)))
 
 
 def _review(run: Run) -> Iterator[str]:
@@ -189,7 +217,8 @@ def summary(run: Run, out: Path) -> str:
     handed_in = sum(exercise.handed_in for exercise in exercises)
     # A mistake's name can give its key away, and students read a CI log.
     named = run.feedback == "full"
-    marks = [_exercise(e, handed_in <= MOST_MARKS_LISTED, named) for e in exercises if e.handed_in]
+    main, sparse = main_and_sparse(exercises)
+    each_mark = sum(exercise.handed_in for exercise in main) <= MOST_MARKS_LISTED
     students = dict.fromkeys(result.student for result in run.results)
     present = {result.student for result in run.results if result.handed_in}
     absences = {
@@ -199,7 +228,8 @@ def summary(run: Run, out: Path) -> str:
     reused = f" Reused {counted(run.reused, 'unchanged result')}." if run.reused else ""
     return _text(
         [
-            *marks,
+            *(_exercise(exercise, each_mark, named) for exercise in main),
+            _sparse(sparse, named),
             [f"{words}: {listed(names)}" for words, names in absences.items() if names],
             _review(run),
             _changes(run),
@@ -267,7 +297,7 @@ def _grids(label: str, grids: Sequence[Grid], indent: str) -> Iterator[str]:
 
 
 def _failure(failure: Failure, indent: str) -> Iterator[str]:
-    yield from (indent + line for line in failure.call.splitlines())
+    yield from (indent + line for line in clipped(failure.call, 20_000).splitlines())
     yield from _grids("should return", failure.expected, indent + "  ")
     yield from _grids("but returned ", failure.actual, indent + "  ")
     for frame in failure.trace[-3:]:

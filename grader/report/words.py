@@ -54,6 +54,11 @@ def status(answer: QuestionResult) -> Status:
     return STATUS[answer.verdict]
 
 
+def diagnosed(answer: QuestionResult) -> str:
+    """For the instructor: "halved the MSE". Where two mistakes fit, neither is known to be made."""
+    return ", or ".join(sorted({diagnosis.title for diagnosis in answer.diagnoses}))
+
+
 def is_check(result: Result) -> bool:
     """Whether the work was only checked, with no key, so that it has no mark."""
     return result.keyless or any(answer.verdict == "unchecked" for answer in result.questions)
@@ -99,7 +104,8 @@ def points(number: Fraction | float) -> str:
 def percent(share: float) -> str:
     """A whole percentage, which reads 0% or 100% only when that is so."""
     share = round(share, 9)
-    return f"{min(max(round(100 * share), share > 0), 100 - (share < 1))}%"
+    least, most = (1 if share > 0 else 0), (99 if share < 1 else 100)
+    return f"{min(max(round(100 * share), least), most)}%"
 
 
 def counted(number: Fraction | float, noun: str) -> str:

@@ -166,6 +166,15 @@ def eventful_run(size=30):
     )
 
 
+def scattered_run():
+    """Five students do football, and one of them six more exercises, with a slip in the last."""
+    others = [right("s0")] * 5 + [answered(right("s0"), mse1=lost(diagnoses=(HALVED,)))]
+    results = [right(f"s{n}") for n in range(5)]
+    results += [replace(result, exercise=f"other{n}") for n, result in enumerate(others)]
+    pages = {(r.student, r.exercise): f"feedback/{r.student}/{r.exercise}.html" for r in results}
+    return Run(tuple(results), {r.exercise: r.exercise.title() for r in results}, pages)
+
+
 def hostile(text):
     """A result with `text` wherever a student, or a file of theirs, can put some."""
     place = Location(text, 1, 2)

@@ -14,6 +14,7 @@ from tests.report.specimens import (
     lost,
     right,
     run_of,
+    scattered_run,
 )
 
 
@@ -41,6 +42,19 @@ def test_a_mistake_is_a_share_of_those_who_handed_in():
     dropped = [answered(right(f"d{n}"), score=lost(diagnoses=(NO_BIAS,))) for n in range(4)]
     others = [right(f"r{n}") for n in range(9)] + [absent(f"a{n}") for n in range(20)]
     assert "31% dropped the bias 4 students" in Parsed(class_page(run_of(dropped + others))).text
+
+
+def test_many_exercises_with_little_work_are_folded_away_and_still_there():
+    text = Parsed(class_page(scattered_run())).text
+    assert text.index("Football") < text.index("6 more exercises") < text.index("Other0")
+    assert "1 of 1 halved the MSE s0" in text
+
+
+def test_a_row_names_its_causes():
+    result = answered(right(), score=lost(diagnoses=(NO_BIAS,)), fit=lost("timeout"))
+    assert (
+        "dropped the bias, ran out of time score, fit" in Parsed(class_page(run_of([result]))).text
+    )
 
 
 def test_every_page_is_linked_whatever_its_name():

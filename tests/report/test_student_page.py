@@ -141,3 +141,20 @@ def test_football_is_under_150_kb_and_its_links_stay_on_the_page():
     parsed = Parsed(page)
     ids = {f"#{attributes['id']}" for _, attributes in parsed.tags if "id" in attributes}
     assert {link["href"] for link in parsed.attributes("a")} == ids
+
+
+def test_wrong_answers_with_no_diagnosis_get_advice():
+    one, two = answered(right(), mse1=lost()), answered(right(), mse1=lost(), mse2=lost())
+    assert "What to mend first This answer is not right." in words(one)
+    assert "What to mend first These answers are not right." in words(two)
+
+
+def test_working_is_open_only_where_points_were_lost():
+    carried = lost("carried") | {"score": 1}
+    page = student_page(sheet_of(), answered(right(), mse1=lost(), regression=carried))
+    assert page.count("<details open><summary>Worked solution") == 1
+
+
+def test_a_matrix_is_shown_row_under_row():
+    page = student_page(sheet_of(), answered(right(), mse1=lost(typed="[[1, 2], [3, 4]]")))
+    assert "[[1, 2],\n [3, 4]]" in page

@@ -20,6 +20,7 @@ from tests.report.specimens import (
     mixed,
     right,
     run_of,
+    scattered_run,
     sheet_of,
 )
 
@@ -35,7 +36,7 @@ def test_a_small_class_gets_each_mark():
     assert terminal.summary(run_of([right("Ann B"), halved, absent("c")]), OUT).splitlines() == [
         "football: 2 handed in, mean 21.5, median 21.5 of 22",
         "  Ann B  22/22",
-        "  王芳   21/22  mse.halved: mse1",
+        "  王芳   21/22  halved the MSE (mse1)",
         "",
         "Nothing handed in by: c",
         "",
@@ -49,6 +50,31 @@ def test_a_large_class_gets_an_outline():
     text = terminal.summary(run_of(results), OUT)
     assert len(text.splitlines()) < 12
     assert "halved the MSE" in text
+
+
+def test_many_exercises_with_little_work_share_one_list():
+    text = terminal.summary(scattered_run(), OUT)
+    assert text.splitlines()[7:10] == [
+        "6 more exercises: 6 handed in, 5 with full marks",
+        "  other5  s0  21/22  halved the MSE (mse1)",
+        "",
+    ]
+
+
+def test_a_few_students_are_counted_and_not_made_a_percentage():
+    work = [right("s0"), answered(right("s1"), mse1=lost(diagnoses=(HALVED,)))]
+    results = tuple(replace(each, exercise=f"week{n}") for n in range(21) for each in work)
+    text = terminal.summary(Run(results, {r.exercise: "" for r in results}, {}), OUT)
+    assert "1 of 2 halved the MSE" in text
+    assert "%" not in text
+
+
+def test_work_that_could_not_be_marked_is_reported_once():
+    refused = right(problem="It is a PDF.", unused_files=("a.pdf",))
+    text = terminal.summary(run_of([everywhere(refused, **lost("unreadable"))]), OUT)
+    assert "s01: It is a PDF." in text
+    assert "Unreadable" not in text
+    assert "not used" not in text
 
 
 def test_exercises_that_a_student_left_out_take_no_lines():

@@ -72,4 +72,5 @@ byId("more").addEventListener("click", () => draw((limit *= 4)));
 addEventListener("pageshow", () => limit === PAGE && filter());
 addEventListener("beforeprint", () => draw(Infinity));
 addEventListener("afterprint", () => draw(limit));
-sort(0);
+/* With several exercises, one student could fill the screen, so the lowest marks come first. */
+sort(headers.length > 3 ? 2 : 0);
