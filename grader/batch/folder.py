@@ -1,5 +1,6 @@
 """The results folder. Nothing in it changes until a whole run is ready to take its place."""
 
+import errno
 import hashlib
 import os
 import re
@@ -14,6 +15,7 @@ from grader.errors import InputError
 from grader.record.run import Run
 from grader.report.results_json import read_run
 
+OWN = ".grader"
 CLASS_FILES = ("index.html", "grades.csv", "junit.xml", "results.json")
 _UNSAFE = re.compile(
     r'[\x00-\x1f\x7f/\\:*?"<>|\ud800-\udfff]|^\.|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)', re.I
@@ -42,35 +44,59 @@ class ResultsFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.own = path / ".grader"
+        self.own = path / OWN
         self._staging = self.own / "staged"
+        # Made before the first results go in, after which the class files are known to be ours.
+        self._claim = self.own / "published"
+        self._stale: list[str] = []
         self.previous: Run | None = None
         self.notices: list[str] = []
 
     def __enter__(self) -> "ResultsFolder":
-        if not self.own.is_dir():
-            self._check_vacant()
+        self._check_vacant()
         try:
             self._staging.mkdir(parents=True, exist_ok=True)
-        except (PermissionError, NotADirectoryError, FileExistsError) as error:
+            _check_writable([self.path, self.own, self._staging])
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
             raise InputError(f"cannot hold the results: {error.strerror}.", self.path) from None
         self._take_lock()
         if (self.path / "results.json").exists():
             try:
                 self.previous = read_run(self.path)
-            except InputError:
-                self.notices.append("The last results.json was damaged, so no change is listed.")
+            except InputError as error:
+                self.notices.append(f"No change is listed, as the last results.json {error.cause}")
         return self
 
     def __exit__(self, *error: object) -> None:
         self._lock.close()
 
-    def check_pages(self, pages: Iterable[str]) -> None:
-        """Refuse to put a page where someone else's file lies."""
+    def plan(self, pages: Collection[str]) -> None:
+        """Refuse to put a page where someone else's file lies, and find ours that have no place."""
+        # Some file systems take names that differ in case for one.
+        wanted = {page.casefold() for page in pages}
+        folders = {page.rpartition("/")[0] for page in wanted}
         listed = set(self.previous.pages.values()) if self.previous else set()
-        for page in pages:
-            if page not in listed and (self.path / page).exists() and not self._is_sealed(page):
-                raise _in_the_way(self.path / page)
+        ours, kept = {page.casefold() for page in listed}, set(pages)
+        for folder in _entries(self.path / "feedback"):
+            if not folder.is_dir(follow_symlinks=False):
+                if f"feedback/{folder.name}".casefold() in folders:
+                    raise _in_the_way(folder.path)
+                continue
+            for file in _entries(folder.path):
+                page = f"feedback/{folder.name}/{file.name}"
+                plain = file.is_file(follow_symlinks=False)
+                if page.casefold() in wanted and not (
+                    plain and (page.casefold() in ours or self._is_sealed(page))
+                ):
+                    raise _in_the_way(file.path)
+                if page in kept or not (plain and page.endswith(".html")):
+                    continue
+                if self._is_sealed(page):
+                    self._stale.append(page)
+                elif page in listed:
+                    self.notices.append(f"{page} is out of date. It was edited, so it is kept.")
 
     def stage_page(self, page: str, content: bytes) -> str:
         """Returns what `holds` knows the page by."""
@@ -91,50 +117,58 @@ class ResultsFolder:
             os.remove(self._staged(name))
         return True
 
-    def leftovers(self, pages: Collection[str]) -> tuple[list[str], list[str]]:
-        """Our pages that this run has no place for: those untouched, and those edited since."""
-        listed = set(self.previous.pages.values()) if self.previous else set()
-        found = [
-            f"feedback/{folder.name}/{file.name}"
-            for folder in _entries(self.path / "feedback")
-            if folder.is_dir(follow_symlinks=False)
-            for file in _entries(folder.path)
-            if file.name.endswith(".html") and file.is_file(follow_symlinks=False)
-        ]
-        spare = {page: self._is_sealed(page) for page in found if page not in pages}
-        edited = [page for page, sealed in spare.items() if not sealed and page in listed]
-        return [page for page, sealed in spare.items() if sealed], edited
-
-    def publish(self, pages: Iterable[str], stale: Iterable[str]) -> None:
-        """Move the staged files into place, results.json last."""
-        for page in stale:
-            (self.path / page).unlink(missing_ok=True)
-            with suppress(OSError):
-                (self.path / page).parent.rmdir()
+    def publish(self, names: Iterable[str]) -> None:
+        """Move what is staged into place, results.json last, and then delete stale pages."""
         staged = set(os.listdir(self._staging))
-        moves: Mapping[str, str] = {
+        # Windows cannot replace a file that Excel has open, which is best learnt before any other.
+        moves = {
             source: os.path.join(self.path, name)
-            for name in (*pages, *CLASS_FILES)
+            for name in ("grades.csv", *names, *CLASS_FILES)
             if os.path.basename(source := self._staged(name)) in staged
         }
-        # New folders take space, so they are all made before anything is replaced.
-        for folder in set(map(os.path.dirname, moves.values())):
+        # Whatever needs space or leave comes before anything is replaced.
+        folders = set(map(os.path.dirname, moves.values()))
+        for folder in folders:
             os.makedirs(folder, exist_ok=True)
+        _check_writable([*folders, *((self.path / page).parent for page in self._stale)])
+        self._claim.touch()
+        try:
+            self._replace(moves)
+        except KeyboardInterrupt:
+            # To finish takes a moment, and to stop would leave parts of two runs.
+            self._replace({old: new for old, new in moves.items() if os.path.exists(old)})
+            raise
+
+    def _replace(self, moves: Mapping[str, str]) -> None:
         for source, target in moves.items():
             os.replace(source, target)
+        # Where case is ignored, a new page may just have taken a stale one's place.
+        for page in filter(self._is_sealed, self._stale):
+            (self.path / page).unlink()
+            with suppress(OSError):
+                (self.path / page).parent.rmdir()
         shutil.rmtree(self._staging, ignore_errors=True)
 
     def _staged(self, name: str) -> str:
         return f"{self._staging}{os.sep}{hashlib.sha256(name.encode()).hexdigest()[:32]}"
 
     def _check_vacant(self) -> None:
-        for name in CLASS_FILES:
-            if os.path.lexists(self.path / name):
-                try:
-                    read_run(self.path)
-                except InputError:
-                    raise _in_the_way(self.path / name) from None
-                return
+        """We write no links, and to write through one would change a file that is not ours."""
+        for path in (self.own, self.path / "feedback"):
+            if os.path.islink(path) or os.path.isfile(path):
+                raise _in_the_way(path)
+        for entry in (*_entries(self.own), *_entries(self._staging)):
+            if entry.is_symlink():
+                raise _in_the_way(entry.path)
+        found = [self.path / name for name in CLASS_FILES if os.path.lexists(self.path / name)]
+        for path in found:
+            if path.is_symlink() or not path.is_file():
+                raise _in_the_way(path)
+        if found and not self._claim.exists():
+            try:
+                read_run(self.path)
+            except InputError:
+                raise _in_the_way(found[0]) from None
 
     def _take_lock(self) -> None:
         """SQLite's lock works on every system, ends with its process, and passes to no fork."""
@@ -160,7 +194,7 @@ class ResultsFolder:
 
 def _seal(page: str, content: bytes) -> bytes:
     """A last line that shows a page to be ours, neither edited nor copied from another place."""
-    digest = hashlib.sha256(page.encode() + content).hexdigest()[:32]
+    digest = hashlib.sha256(page.encode(errors="replace") + content).hexdigest()[:32]
     return f"<!-- grader {digest} -->\n".encode()
 
 
@@ -180,6 +214,12 @@ def _entries(folder: Path | str) -> "list[os.DirEntry[str]]":
         return []
 
 
-def _in_the_way(path: Path) -> InputError:
-    cause = "was not written by grader, and would be replaced. Move it, or give another --out."
+def _check_writable(folders: Iterable[Path | str]) -> None:
+    for folder in folders:
+        if not os.access(folder, os.W_OK):
+            raise PermissionError(errno.EACCES, f"{folder} is read-only")
+
+
+def _in_the_way(path: Path | str) -> InputError:
+    cause = "was not written by grader, and is in the way. Move it, or give another --out."
     return InputError(cause, path)

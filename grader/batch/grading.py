@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from grader.batch.cache import Cache
 from grader.batch.folder import ResultsFolder, folder_names
-from grader.batch.job import Job, Task
+from grader.batch.job import Job, Task, cause_of
 from grader.batch.workers import Workers
 from grader.course.policy import Policy
 from grader.mark.classmates import Prints, likenesses
@@ -86,11 +86,8 @@ class Grading:
 
     def _tasks(self, advance: Callable[[], None]) -> Iterator[Task]:
         for source in self._sources:
-            try:
-                files, refusal = source.read(), ""
-            except Refused as refused:
-                files, refusal = {}, str(refused)
-            about = source.identity, source.members, source.notes, source.attention, refusal
+            files, refusal, fault = _read(source)
+            about = source.identity, source.members, source.notes, source.attention, refusal, fault
             work = _digest(files, source.student, about)
             adjustments = {}
             for exercise, base in self._bases.items():
@@ -114,6 +111,18 @@ class Grading:
         if entry["prints"]["owner"]:
             self._prints[place[1]][place[0]] = Prints(**entry["prints"])
         return result
+
+
+def _read(source: Source) -> tuple[Files, str, str]:
+    """The files; or else why they are refused, or how we failed to read them."""
+    try:
+        return source.read(), "", ""
+    except Refused as refused:
+        return {}, str(refused), ""
+    except OSError as error:
+        return {}, "", f"The files could not be read: {error}"
+    except Exception as error:
+        return {}, "", cause_of(error)
 
 
 def _digest(files: Files, *facts: object) -> bytes:

@@ -1,14 +1,14 @@
 """What a worker is given and gives back. The same job runs here, in a pool or on a cluster."""
 
 import traceback
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from grader.course.policy import Adjustment
-from grader.errors import GraderError
+from grader.errors import GraderError, InputError
 from grader.intake.finding import find_work
 from grader.mark.classmates import Prints, prints_of
 from grader.mark.submission import mark_work, provenance, unmarked
@@ -37,8 +37,9 @@ class Task:
     members: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()
     attention: tuple[str, ...] = ()
-    # Why the files could not be read.
+    # Why the files could not be read: through the student's fault, or through ours.
     refusal: str = ""
+    fault: str = ""
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,19 @@ class Done:
 class Job:
     solvers: Mapping[str, Solver]
     feedback: Feedback
-    # What student code must not read, wherever it lies.
-    private: tuple[Path, ...]
+    # The absolute paths that students' code must not read, wherever they lie.
+    private: tuple[str, ...]
+
+    @property
+    def packages(self) -> list[str]:
+        return sorted({name for s in self.solvers.values() for name in s.exercise.packages})
+
+    def require(self, absent: Collection[str], where: str) -> None:
+        """Refuse to go on without a package that an exercise needs."""
+        for exercise in (solver.exercise for solver in self.solvers.values()):
+            for name in sorted(set(exercise.packages).intersection(absent)):
+                cause = f"needs the package '{name}', which is not installed {where}."
+                raise InputError(cause, exercise.path)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """It travels as the exercises' files, which are loaded and solved again on arrival."""
@@ -71,7 +83,7 @@ class Job:
             (str(s.exercise.path.name), dict(s.exercise.files), s.secret, list(s.ledger.values()))
             for s in self.solvers.values()
         ]
-        return _rebuilt, (stored, self.feedback, [str(path) for path in self.private])
+        return _rebuilt, (stored, self.feedback, self.private)
 
     def run(self, task: Task, runner: Runner) -> list[Done]:
         """One for each exercise of the task, whatever goes wrong."""
@@ -82,13 +94,17 @@ class Job:
         return self._each(task, runner, self._marking)
 
     def _each(self, task: Task, runner: Runner, finish: Any) -> list[Any]:
+        if task.fault:
+            return [
+                finish(*self._failed(task, self.solvers[n], task.fault)) for n in task.adjustments
+            ]
         try:
             works = find_work(task.files, [s.exercise.wanted for s in self.solvers.values()])
         except Refused as refusal:
             task, works = replace(task, refusal=str(refusal)), {}
         except Exception as error:
             return [
-                finish(*self._failed(task, self.solvers[n], _cause(error)))
+                finish(*self._failed(task, self.solvers[n], cause_of(error)))
                 for n in task.adjustments
             ]
         done = []
@@ -98,7 +114,7 @@ class Job:
                     finish(*self._mark(task, self.solvers[name], works.get(name, Work()), runner))
                 )
             except Exception as error:
-                done.append(finish(*self._failed(task, self.solvers[name], _cause(error))))
+                done.append(finish(*self._failed(task, self.solvers[name], cause_of(error))))
         return done
 
     def failed(self, task: Task, cause: str) -> list[Done]:
@@ -165,12 +181,12 @@ def _sheet(key: Key, solutions: bool) -> Sheet:
     return make_sheet(key, solutions=solutions)
 
 
-def _rebuilt(stored: list[Any], feedback: Feedback, private: list[str]) -> Job:
+def _rebuilt(stored: list[Any], feedback: Feedback, private: tuple[str, ...]) -> Job:
     solvers = (Solver(load_exercise(Path(name), files), *rest) for name, files, *rest in stored)
-    return Job({s.exercise.id: s for s in solvers}, feedback, tuple(map(Path, private)))
+    return Job({s.exercise.id: s for s in solvers}, feedback, private)
 
 
-def _cause(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     if isinstance(error, SandboxFault):
         return f"The sandbox failed, as {error}".replace(": ", "; ")
     if isinstance(error, GraderError):

@@ -1,27 +1,31 @@
 """The main job, from exercises and submissions to a results folder."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from grader.batch.cache import Cache
-from grader.batch.folder import ResultsFolder
+from grader.batch.folder import OWN, ResultsFolder
 from grader.batch.grading import Grading
 from grader.batch.job import Job
+from grader.batch.judged import Judged
 from grader.batch.prepare import check_secret, prepare
 from grader.batch.versions import grader_version, library_versions
 from grader.batch.workers import ThisProcess, Workers, usable_cores
 from grader.course.policy import read_policy
 from grader.errors import GraderError, InputError, RunFault
+from grader.intake.finding import find_work
 from grader.intake.sources import find_sources
 from grader.record.result import Feedback
 from grader.record.run import Run
-from grader.record.work import Source
+from grader.record.work import Refused, Source, Wanted
 from grader.report.class_page import class_page
 from grader.report.grades import grades_csv
 from grader.report.junit import junit_xml
 from grader.report.results_json import results_json
+from grader.report.words import listed
 from grader.sandbox.runner import Runner, SandboxFault
 from grader.solver.sheet import fill
 from grader.solver.variants import secret_from_environment
@@ -55,7 +59,8 @@ def grade_class(request: Request, runner: Runner, progress: Progress | None) -> 
     solvers = {path.stem: prepare(path, secret) for path in exercise_paths(request.exercises)}
     for solver in solvers.values():
         check_secret(solver)
-    job = Job(solvers, request.feedback, (request.exercises, request.submissions, request.out))
+    private = map(os.path.abspath, (request.exercises, request.submissions, request.out))
+    job = Job(solvers, request.feedback, tuple(private))
     sources, notices = _sources(request, job)
     points = {
         name: {question.id: question.points for question in solver.exercise.questions.values()}
@@ -68,34 +73,34 @@ def grade_class(request: Request, runner: Runner, progress: Progress | None) -> 
             workers, libraries = _workers(request, job, runner, len(sources), stack)
             folder = stack.enter_context(ResultsFolder(request.out))
             cache = stack.enter_context(closing(Cache(folder.own / "cache")))
+            judged = Judged(folder)
             setting = grader_version(), libraries, workers.unprotected
-            grading = Grading(job, sources, policy, folder, cache, setting)
-            folder.check_pages(grading.pages.values())
+            grading = Grading(job, sources, judged.recall(policy), folder, cache, setting)
+            folder.plan(grading.pages.values())
             with progress(len(sources)) if progress else nullcontext(lambda: None) as advance:
                 results = grading.run(workers, advance)
             workers.close()
-            stale, edited = folder.leftovers(set(grading.pages.values()))
-            notices += folder.notices
-            notices += [f"{page} is out of date. It was edited, so it is kept." for page in edited]
             run = Run(
                 results,
                 {name: fill(s.base, s.exercise.title) for name, s in solvers.items()},
                 grading.pages,
                 request.feedback,
                 workers.unprotected,
-                tuple(notices),
+                (*_dropped(folder.previous, job), *notices, *folder.notices),
                 tuple(grading.changes()),
                 grading.reused,
             )
             _stage_class_files(folder, run)
+            judged.stage(results)
             cache.compact()
-            folder.publish(grading.pages.values(), stale)
+            folder.publish([*grading.pages.values(), judged.NAME])
             return run
     except SandboxFault as fault:
         raise RunFault(f"students' code cannot be run here: {fault}") from None
     except OSError as error:
         raise RunFault(
-            f"{request.out}: the results could not be written: {error.strerror or error}. "
+            f"{error.filename2 or request.out}: the results could not be written: "
+            f"{error.strerror or error}. "
             "Mend that and run this again: it goes on from where it stopped."
         ) from None
 
@@ -105,9 +110,6 @@ def _check(request: Request) -> None:
         raise GraderError(f"feedback is 'full' or 'hints', not {request.feedback!r}.")
     if request.jobs is not None and request.jobs < 1:
         raise GraderError("jobs must be at least 1.")
-    submissions, out = request.submissions.resolve(), request.out.resolve()
-    if submissions == out or submissions.is_relative_to(out / "feedback"):
-        raise InputError("holds the submissions, which are never changed. Give another --out.", out)
 
 
 def _sources(request: Request, job: Job) -> tuple[list[Source], list[str]]:
@@ -115,6 +117,9 @@ def _sources(request: Request, job: Job) -> tuple[list[Source], list[str]]:
     ours = [request.out, request.exercises, request.roster, request.policy, request.overrides]
     ours += [e.path.parent / name for e in exercises for name in e.files]
     wanted = [exercise.wanted for exercise in exercises]
+    if _holds_work(request.out, request.submissions, wanted):
+        cause = "holds submissions, which are never changed. Give another --out."
+        raise InputError(cause, request.out)
     sources, notices = find_sources(request.submissions, wanted, [*filter(None, ours)])
     if request.roster is None:
         return sources, notices
@@ -124,20 +129,35 @@ def _sources(request: Request, job: Job) -> tuple[list[Source], list[str]]:
     return sources, notices + unmatched
 
 
+def _holds_work(out: Path, submissions: Path, wanted: Sequence[Wanted]) -> bool:
+    """Results may lie among the submissions, but their folder is then not searched for work."""
+    out, submissions = (Path(os.path.realpath(path)) for path in (out, submissions))
+    if submissions == out or submissions.is_relative_to(out / "feedback"):
+        return True
+    is_ours = any(os.path.exists(out / name) for name in (OWN, "results.json"))
+    if is_ours or not out.is_relative_to(submissions):
+        return False
+    try:
+        works = (find_work(source.read(), wanted) for source in find_sources(out, wanted)[0])
+        return any(work.used for each in works for work in each.values())
+    except (InputError, Refused, OSError):
+        return False
+
+
 def _workers(
     request: Request, job: Job, runner: Runner, students: int, stack: ExitStack
 ) -> tuple[Workers, str]:
     """Workers that are fit for the job, and what tells their libraries' versions apart."""
-    needs = {p: s.exercise for s in job.solvers.values() for p in s.exercise.packages}
     workers: Workers
+    libraries, where = library_versions(), "on this machine"
     if request.scheduler:
         from grader.batch.cluster import Cluster
 
         runner.close()
         workers = cluster = Cluster(job, request.scheduler)
-        absent, libraries = cluster.absent, library_versions() + cluster.libraries
+        libraries, where = libraries + cluster.libraries, "on a worker"
     else:
-        absent, libraries = {p for p in needs if not runner.installed(p)}, library_versions()
+        job.require(runner.absent(job.packages), where)
         count = min(request.jobs or min(usable_cores(), students // FEWEST_FOR_A_WORKER), students)
         if count > 1:
             from grader.batch.pool import Pool
@@ -146,13 +166,17 @@ def _workers(
         else:
             workers = ThisProcess(job, runner)
     stack.callback(workers.close)
-    if absent:
-        cause = f"needs the package '{min(absent)}', which is not installed where work is marked."
-        raise InputError(cause, needs[min(absent)].path)
     if request.require_isolation and workers.unprotected:
-        missing = "; ".join(workers.unprotected)
-        raise GraderError(f"isolation is required, but on this machine {missing}.")
+        raise GraderError(f"isolation is required, but {where} {'; '.join(workers.unprotected)}.")
     return workers, libraries
+
+
+def _dropped(previous: Run | None, job: Job) -> Iterator[str]:
+    if previous and (gone := [name for name in previous.titles if name not in job.solvers]):
+        yield (
+            f"This run replaced the results of {listed(gone)}. "
+            "To keep each exercise's results, give each its own --out."
+        )
 
 
 def _stage_class_files(folder: ResultsFolder, run: Run) -> None:

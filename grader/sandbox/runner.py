@@ -5,7 +5,7 @@ It imports little, so that the fork server can be starting while the caller load
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -39,7 +39,7 @@ class Runner:
     `private` paths stay unreadable even if they lie under a library folder.
     """
 
-    def __init__(self, *, portable: bool = False, private: Sequence[Path] = ()) -> None:
+    def __init__(self, *, portable: bool = False, private: Sequence[Path | str] = ()) -> None:
         forced = os.environ.get("GRADER_RUNNER", "").lower().replace(",", " ").split()
         self._portable = portable or "portable" in forced or not os.path.exists("/proc/self/statm")
         self._portable |= sys.platform != "linux"
@@ -95,6 +95,9 @@ class Runner:
         from grader.sandbox.inside import libraries
 
         return libraries.installed(package, self._path)
+
+    def absent(self, packages: Iterable[str]) -> list[str]:
+        return [package for package in packages if not self.installed(package)]
 
     def close(self) -> None:
         while self._servers:
