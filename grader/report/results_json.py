@@ -1,15 +1,18 @@
 """results.json, written and read back."""
 
 import json
+import math
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, get_args
 
 from grader.errors import InputError
 from grader.record.result import (
     Diagnosis,
+    Feedback,
     Identity,
     Lateness,
     Location,
@@ -18,6 +21,7 @@ from grader.record.result import (
     Provenance,
     QuestionResult,
     Result,
+    Verdict,
 )
 from grader.record.run import Change, Run
 from grader.version import __version__
@@ -25,6 +29,9 @@ from grader.version import __version__
 FORMAT = 1
 
 Json = dict[str, Any]
+_T = TypeVar("_T")
+_DAMAGE = (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError)
+_VERDICTS, _LEVELS = frozenset(get_args(Verdict)), get_args(Feedback)
 
 
 def results_json(run: Run) -> Iterator[str]:
@@ -50,35 +57,75 @@ def results_json(run: Run) -> Iterator[str]:
 
 def read_run(path: Path) -> Run:
     """Read results.json, or that of a results folder."""
-    path = path / "results.json" if path.is_dir() else path
     pages: dict[tuple[str, str], str] = {}
 
     def revived(entry: Json) -> Json | Result:
         # One at a time, so that a cohort's dictionaries are never all in memory.
-        if not (isinstance(entry.get("provenance"), dict) and "page" in entry):
+        if not (
+            isinstance(entry.get("student"), str) and "provenance" in entry and "page" in entry
+        ):
             return entry
-        pages[entry["student"], entry["exercise"]] = entry["page"]
-        return decode(entry)
+        with suppress(*_DAMAGE):  # reported below, once the format is known
+            result, place = decode(entry), (entry["student"], entry["exercise"])
+            if place not in pages and _is_sound(result, entry):
+                pages[place] = entry["page"]
+                return result
+        return entry
 
     try:
+        path = path / "results.json" if path.is_dir() else path
         stored = json.loads(path.read_bytes(), object_hook=revived)
         if stored["format"] > FORMAT:
-            raise InputError(f"was written by a later grader, {stored['grader']}.", path)
-        if not all(isinstance(result, Result) for result in stored["results"]):
-            raise ValueError
-        return Run(
-            tuple(stored["results"]),
+            raise InputError("was written by a later grader. Upgrade this one.", path)
+        for entry in stored["results"]:
+            if isinstance(entry, dict) and "provenance" in entry:
+                cause = f"is damaged or was edited, in the result for {entry['student']!r:.60}."
+                raise InputError(f"{cause} To change a mark, grade with --overrides.", path)
+        run = Run(
+            _items(stored["results"], Result),
             stored["exercises"],
             pages,
             stored["feedback"],
-            tuple(stored["unprotected"]),
-            tuple(stored["notices"]),
-            tuple(map(_change, stored["changes"])),
+            _items(stored["unprotected"], str),
+            _items(stored["notices"], str),
+            tuple(map(_change, _items(stored["changes"], dict))),
         )
+        _items([*run.titles.values(), *(run.titles[name] for _, name in pages)], str)
+        if stored["format"] != FORMAT or run.feedback not in _LEVELS:
+            raise ValueError
+        return run
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}. Run 'grader grade'.", path) from None
-    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
-        raise InputError("is damaged, or was not written by 'grader grade'.", path) from None
+    except _DAMAGE as error:
+        cause = "is damaged, or was not written by 'grader grade'."
+        raise InputError(cause, path, getattr(error, "lineno", None)) from None
+
+
+def _is_sound(result: Result, entry: Json) -> bool:
+    """Whether it could be ours. A mark that was edited in only one place must not pass."""
+    who, made_from, late = result.identity, result.provenance, result.late
+    texts = [result.exercise, result.problem, entry["page"], who.name, who.system, who.group]
+    texts += [who.submitted, *who.ids.values(), made_from.work, late.text if late else ""]
+    texts += [note.text for note in result.notes]
+    for question in result.questions:
+        texts += question.message, question.override.comment if question.override else ""
+        texts += [diagnosis.title for diagnosis in question.diagnoses]
+    marks = entry["questions"].values()
+    earned, most = sum([q["score"] for q in marks]), sum([q["max"] for q in marks])
+    return (
+        set(map(type, texts)) == {str}
+        and all(q["verdict"] in _VERDICTS and 0 <= q["score"] <= q["max"] for q in marks)
+        and math.isclose(earned, entry["score"] + (entry["late"]["penalty"] if late else 0))
+        and math.isclose(most, entry["max"])
+        and entry["settled"] is result.settled
+        and isinstance(result.handed_in, bool)
+    )
+
+
+def _items(stored: object, kind: type[_T]) -> tuple[_T, ...]:
+    if not isinstance(stored, list | tuple) or not all(isinstance(x, kind) for x in stored):
+        raise TypeError
+    return tuple(stored)
 
 
 def encode(result: Result) -> Json:
@@ -113,11 +160,11 @@ def decode(entry: Json) -> Result:
         entry["problem"],
         entry["handed_in"],
         tuple(map(_decode_note, entry["notes"])),
-        tuple(entry["attention"]),
-        tuple(entry["unused_files"]),
-        late and Lateness(_fraction(late["penalty"]), late["text"]),
-        Identity(**entry["identity"]),
-        Provenance(**provenance | {"unprotected": tuple(provenance["unprotected"])}),
+        _items(entry["attention"], str),
+        _items(entry["unused_files"], str),
+        Lateness(_fraction(late["penalty"]), late["text"]) if late else None,
+        _record(Identity, entry["identity"]),
+        _record(Provenance, provenance | {"unprotected": tuple(provenance["unprotected"])}),
     )
 
 
@@ -151,10 +198,12 @@ def _decode_question(name: str, entry: Json) -> QuestionResult:
         _fraction(entry["score"]),
         _fraction(entry["max"]),
         get("message", ""),
-        tuple(Diagnosis(**each) for each in entry["diagnoses"]) if "diagnoses" in entry else (),
+        tuple(_record(Diagnosis, each) for each in entry["diagnoses"])
+        if "diagnoses" in entry
+        else (),
         tuple(map(_decode_note, entry["notes"])) if "notes" in entry else (),
         _decode_place(get("where")),
-        override and Override(**override | {"score": _fraction(override["score"])}),
+        _record(Override, override | {"score": _fraction(override["score"])}) if override else None,
         get("typed"),
         get("read_as"),
         tuple(get("carried_from", ())),
@@ -187,6 +236,11 @@ def _change(entry: Json) -> Change:
 
 def _fields(record: Any) -> Json:
     return {name: getattr(record, name) for name in record.__slots__}
+
+
+def _record(kind: type[_T], entry: Json) -> _T:
+    """The reverse of `_fields`. It passes over what a later release has added."""
+    return kind(**{name: entry[name] for name in vars(kind)["__slots__"] if name in entry})
 
 
 def _number(points: Fraction) -> int | float:
