@@ -215,7 +215,14 @@ CASES = {
     "writes a module": notebook("%%writefile mine.py\n" + CODE, "from mine import *\n" + HEAD),
     # Files.
     "copy": Case({"Lines (2).ipynb": ipynb(CODE)}),
-    "hw1": Case({"hw1.py": CODE.replace("20 / 3", "0"), "answers.yml": "error: 6.67"}),
+    "hw1": Case({"hw1.py": CODE.replace("error = 20 / 3", ""), "answers.yml": "error: 6.67"}),
+    "answered in two places": Case(
+        {"hw1.py": CODE.replace("20 / 3", "0"), "answers.yml": "error: 6.67"},
+        "not the other value that hw1.py gives",
+        flagged=True,
+    ),
+    "answer with a colon": script(CODE.replace("error = 20 / 3", "error: 6.67")),
+    "numpy scalar": mse(f"return np.float64({RIGHT})"),
     "saved as text": Case({"lines.py.txt": CODE.replace("\n", "\r\n").encode("utf-16")}),
     "beside the starter": Case({"lines.py": STUBS, "lines.yaml": "error:", "a.ipynb": ipynb(CODE)}),
     "one file a question": Case(

@@ -48,7 +48,7 @@ KINDS = [
     ("share", "unreadable", "not a number", ["about 3", "0.375 or 0.5", "see my code"]),
     ("share", "unreadable", "not a finite", ["nan", "NaN", "inf", "∞"]),
     ("quarter", "wrong", "percent", ["25", "25.0"]),
-    ("mse1", "wrong", "more figures", ["1700", "1.7e3"]),
+    ("mse1", "wrong", "(more|significant) figures", ["1700", "1.7e3"]),
     ("vector", "correct", "", ["(1, 2)", "1 2", "[1; 2]", "array([1., 2.])", "\n  - 1\n  - 2"]),
     ("vector", "correct", "", ["<1, 2>", "⟨1, 2⟩"]),
     ("three", "wrong", "You gave .*, but the answer is .*3", ["1", "[]", "[1]", "[1, 1]"]),

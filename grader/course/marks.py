@@ -54,6 +54,10 @@ def is_absent(result: Result) -> bool:
     return not result.handed_in and not any(question.override for question in result.questions)
 
 
+def _is_blank(result: Result) -> bool:
+    return all(question.verdict == "missing" for question in result.questions)
+
+
 def chosen_exercises(results: Sequence[Result], names: str | None) -> list[str]:
     """Those that `names` lists, with commas between; or all for which there is any work."""
     if any(result.keyless for result in results):
@@ -61,8 +65,8 @@ def chosen_exercises(results: Sequence[Result], names: str | None) -> list[str]:
     known = list(dict.fromkeys(result.exercise for result in results))
     if names is None:
         handed = [result for result in results if not is_absent(result)]
-        # A PDF counts as handed in for every exercise, so it says nothing of which were set.
-        marked = [r for r in handed if not r.problem or r.earned or not r.settled]
+        # A PDF or an untouched handout counts for every exercise, and not only those that were set.
+        marked = [r for r in handed if r.earned or not (r.problem or _is_blank(r)) or not r.settled]
         if found := {result.exercise for result in marked or handed}:
             return [name for name in known if name in found]
         raise GraderError("These results hold no work that was marked.")

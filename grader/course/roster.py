@@ -113,8 +113,6 @@ def enrol(sources: Sequence[Source], roster: Roster | None) -> tuple[list[Source
     notices = [match.doubt(source.student) for source, match in strangers if match.candidates]
     if unknown := [source.student for source, match in strangers if not match.candidates]:
         notices.append(f"Not on the roster, and marked under their own names: {listed(unknown)}.")
-    if absent := [person.id for person in roster.people if person not in found]:
-        notices.append(f"On the roster, with no work found: {listed(absent)}.")
     return enrolled, notices
 
 

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 from grader.course.policy import Policy, read_policy
 from grader.course.roster import Roster, read_roster
 from grader.record.outcome import Limits
 from grader.record.result import Feedback
+from grader.record.work import Wanted
 from grader.solver.stamps import find_stamps
 from grader.solver.variants import Solver
 from grader.spec.exercise import Exercise
@@ -26,6 +27,8 @@ class Assignment:
     visibility: str
     roster: Roster | None
     policy: Policy
+    # The ids that the course's other exercises ask for.
+    neighbours: tuple[Wanted, ...]
 
 
 def read_course(
@@ -43,6 +46,7 @@ def pack(
     visibility: str,
     roster: Path | None,
     policy: Path | None,
+    neighbours: Iterable[Wanted],
 ) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
 
@@ -66,6 +70,7 @@ def pack(
         "roster": roster and stored(roster.read_bytes()),
         "policy": policy and stored(policy.read_bytes()),
         "exercises": exercises,
+        "neighbours": [astuple(each) for each in neighbours],
     }
     return files | {_SETTINGS: json.dumps(settings, indent=1).encode()}
 
@@ -79,7 +84,11 @@ def unpack(source: Path) -> Assignment:
         solvers[exercise.id] = Solver(exercise, packed["secret"], find_stamps(packed["stamps"]))
     roster, policy = (settings[key] and source / settings[key] for key in ("roster", "policy"))
     course = read_course(solvers.values(), roster, policy)
-    return Assignment(solvers, settings["feedback"], settings["visibility"], *course)
+    others = tuple(
+        Wanted(name, tuple(typed), tuple(functions))
+        for name, typed, functions in settings["neighbours"]
+    )
+    return Assignment(solvers, settings["feedback"], settings["visibility"], *course, others)
 
 
 def fitted_limits(limits: Limits) -> Limits:

@@ -12,6 +12,7 @@ from grader.batch.prepare import check_secret, prepare
 from grader.errors import GraderError, InputError
 from grader.gradescope.assignment import STUDENT_MEMORY, fitted_limits, pack, read_course
 from grader.gradescope.wheel import own_wheel, zipped
+from grader.intake.neighbours import Neighbours
 from grader.record.result import Feedback
 from grader.report.words import counted, listed
 from grader.solver.stamps import owner_mark
@@ -48,7 +49,8 @@ def build_autograder(
     # A checkout on Windows may have given the scripts line ends that Bash cannot run.
     files = {name: Path(__file__).with_name(name).read_text("utf-8").encode() for name in _SCRIPTS}
     files["requirements.txt"] = "".join(f"{name}\n" for name in _requirements(loaded)).encode()
-    files |= dict([own_wheel()]) | pack(solvers, feedback, visibility, roster, policy)
+    neighbours = Neighbours(exercises).every()
+    files |= dict([own_wheel()]) | pack(solvers, feedback, visibility, roster, policy, neighbours)
     _write(out, zipped(files))
 
     notices = [*_about_points(loaded), *rules.notices, *_about_numbers(solvers, roster)]

@@ -50,6 +50,8 @@ class _Open:
     block: bool = False
     parts: list[str] = field(default_factory=list)
     brackets: int = 0
+    # Whether only indented lines can go on with a block. Else it runs to a question or comment.
+    indented: bool = False
 
     def add(self, text: str) -> None:
         if text:
@@ -77,9 +79,13 @@ def read_lines(lines: list[tuple[int, str]], ids: QuestionIds, name: str) -> lis
         indent = len(line[: len(line) - len(line.lstrip())].expandtabs(4))
         last = opened[-1] if opened else None
         if last and last.block and indent > last.indent:
+            last.indented |= not last.parts
             last.add(text)
         elif text.startswith(("#", "//")) or _DECORATION.fullmatch(text):
-            continue
+            if last and last.parts:
+                last.indented = True
+        elif last and last.block and not last.indented and _is_prose(text, last, ids):
+            last.add(text)
         elif pair := _keyed(text, number, ids, last):
             is_item = text.startswith("- ")
             indent += 2 * is_item
@@ -114,6 +120,18 @@ def _keyed(text: str, number: int, ids: QuestionIds, last: _Open | None) -> Pair
         value = _without_comment(unkeyed[2])
         return Pair(unkeyed[1], value, number, doubtful=not _NUMERIC.match(value))
     return None
+
+
+def _is_prose(text: str, block: _Open, ids: QuestionIds) -> bool:
+    """Whether a line below `id: |` is its answer, and not the start of another."""
+    if not ids.find_in(block.pair.key):
+        return False
+    pair = _keyed(text, 0, ids, None)
+    if pair is None or pair.doubtful:
+        return True
+    return not (
+        ids.find_in(pair.key) or ids.is_other_question(pair.key) or ids.is_other_exercise(pair.key)
+    )
 
 
 def _without_comment(text: str) -> str:

@@ -13,13 +13,15 @@ class Candidate:
 
     path: str
     naming: Naming
+    # Its name says that it is a draft or a backup.
+    aside: bool
     holds: tuple[str, ...]
     # What it gives for each, to be compared with another file's. Asked only where two overlap.
     versions: Callable[[], Mapping[str, Hashable]]
 
     @property
-    def rank(self) -> tuple[int, int]:
-        return -self.naming, self.path.count("/")
+    def rank(self) -> tuple[bool, int, int]:
+        return self.aside, -self.naming, self.path.count("/")
 
 
 @dataclass

@@ -12,10 +12,9 @@ from itertools import islice
 from grader.intake.archives import MAX_FILE, unzip
 from grader.intake.downloads import Upload, recognise
 from grader.intake.entries import Entry
+from grader.intake.file_names import kind_of, namings
 from grader.record.work import Refused, Wanted
 
-CODE = (".py", ".ipynb", ".py.txt")
-TYPED = (".yaml", ".yml", ".json", ".txt", ".csv", ".tsv", ".xlsx")
 MOST_GLANCES = 300
 
 CLASS = re.compile(
@@ -37,8 +36,18 @@ WORKS = (
     "|conftest|requirements|license|licence|v|version|old|new|final|draft|backups?|bak|copy"
     "|archive|attempt|scratch|tmp|temp"
 )
-_WORD = rf"(?:{PARTS}|{WORKS})(?:[\W_]*\d+[a-z]?|[\W_]+[a-z])?(?![^\W_])"
+# A longer number makes it a login, as in ml2041 or q123456.
+_WORD = rf"(?:{PARTS}|{WORKS})(?:(?:\d\d?|20[23]\d|[\W_]+\d+)[a-z]?|[\W_]+[a-z])?(?![^\W_])"
 IMPERSONAL = re.compile(rf"[\W_]*(?:{_WORD}[\W_]*)+", re.IGNORECASE)
+# What students put before or after their own name in a file's. None of these is a person's name.
+_TAG = (
+    r"(?:(?:hw|homework|assignment|coursework|lab|ex|exercise|week|part|task)[ _-]?\d\d?"
+    r"|[qv]\d\d?|hw|homework|assignment|answers?|solutions?|functions|code|notebook|submission"
+    r"|final|draft|copy)(?: ?\(\d\d?\))?"
+)
+_TAGS = re.compile(rf"^(?:{_TAG}[ _.-]+)+|(?:[ _.-]+{_TAG})+$", re.IGNORECASE)
+# A folder of some of a class, which stands among the others' folders.
+SUBSET = re.compile(r"lates?|late[\W_]?work|extensions|resubmissions", re.IGNORECASE)
 PROJECT = {".git", ".github", ".gitlab-ci.yml", "pyproject.toml", "setup.py", "requirements.txt"}
 
 
@@ -58,13 +67,18 @@ class Clues:
     def owner(self, entry: Entry) -> str:
         """Whose this would be in a class: alice for alice/, alice.zip or alice_football.py."""
         name = unicodedata.normalize("NFC", stem(entry))
-        rest = self._exercise.sub("", name, count=1)
-        return name if entry.kind == "folder" or rest == name else rest.strip(" _-.") or name
+        if entry.kind == "folder" or len(name) > 255:
+            return name
+        tagged = self._exercise.sub("code", name)
+        if (rest := _TAGS.sub("", tagged)) == tagged:  # football0071
+            rest = self._exercise.sub("", name, count=1).strip(" _-.")
+        return rest if rest and self.personal(rest) else name
 
     def personal(self, name: str) -> bool:
         """Whether a name could be a person's, unlike src, hw1 or 'football (2)'."""
         rest, exercises = self._exercise.subn("hw ", name[:100])
-        if exercises and re.search(r"\d{3}", rest):  # football_0071
+        # football_0071, and Gradescope's submission_20417.
+        if (exercises or rest.startswith("submission_")) and re.search(r"\d{3}", rest):
             return True
         return not (IMPERSONAL.fullmatch(rest) or CLASS.fullmatch(name))
 
@@ -97,7 +111,8 @@ class Clues:
             # Two scripts may be one student's drafts, and others their work on other exercises.
             most = max(3, min(len(people), MOST_GLANCES) // 2 + 1)
             return not _is_project(folder) and self._have_rivals(list(people.values()), most)
-        if CLASS.fullmatch(folder.name) and any(map(self.attempted, entries)):
+        named = CLASS.fullmatch(folder.name) or SUBSET.fullmatch(folder.name)
+        if named and any(map(self.attempted, entries)):
             return True
         if self._have_rivals(list(people.values()), 2):
             return True
@@ -106,6 +121,20 @@ class Clues:
         if own := [part for part in parts if self.attempted(part)]:  # src/, or a template
             return self._have_rivals([own, *folders], 2)
         return len(folders) > 1 or not _is_project(folder)
+
+    def is_section(self, folder: Entry, entries: Sequence[Entry]) -> bool:
+        """Whether a folder such as `Tuesday` holds students. One student may keep two drafts."""
+        if CLASS.fullmatch(folder.name) or SUBSET.fullmatch(folder.name):
+            return not self.has_own_work(entries) and any(
+                self.personal(self.owner(e)) for e in entries
+            )
+        people = {self.owner(e): [e] for e in entries if e.is_container and self.personal(stem(e))}
+        return (
+            len(people) > 2
+            and not _is_project(folder)
+            and not self.has_own_work(entries)
+            and self._have_rivals(list(people.values()), 3)
+        )
 
     def _have_rivals(self, people: Sequence[Sequence[Entry]], count: int) -> bool:
         """Whether `count` of them answer one and the same question, as one student would not."""
@@ -128,11 +157,11 @@ class Clues:
         return self._seen[entry]
 
     def _glance(self, file: Entry) -> Iterator[tuple[str, str]]:
-        name = file.name.lower()
-        if not name.endswith(CODE + TYPED) or name.startswith(("readme", "test_")):
+        kind = kind_of(file.name)
+        if kind in ("handout", "other") or file.name.lower().startswith(("readme", "test_")):
             return
-        code = name.endswith(CODE)
-        named = [w for w in self.wanted if re.search(_spellings(w.exercise), name, re.IGNORECASE)]
+        code, naming = kind == "code", namings(file.name, self.wanted)
+        named = [each for each in self.wanted if naming[each.exercise]]
         for wanted in named:
             asked = wanted.functions if code else wanted.typed
             yield from ((wanted.exercise, question) for question in asked or ("",))
@@ -179,5 +208,5 @@ def _descend(entry: Entry, depth: int) -> Iterator[Entry]:
         except (Refused, OSError):  # reported when this student's files are read
             return
         # Files first, and code before data, so that a large data set hides nothing.
-        for child in sorted(children, key=lambda c: (c.kind != "file", not c.name.endswith(CODE))):
+        for child in sorted(children, key=lambda c: (c.kind != "file", kind_of(c.name) != "code")):
             yield from islice(_descend(child, depth + 1), MOST_GLANCES // 2)

@@ -20,7 +20,7 @@ from grader.record.work import Refused, Source
 
 CANVAS = re.compile(
     # The first alternative is a group such as team_1, whose number is no user id.
-    r"(?:(?:(?P<name>[^\W_]+_\d\d?(?=_\d{3,}_\d{4,}_)|\w*?)_)(?P<late>LATE_|late_)?(?P<user>\d+))"
+    r"(?:(?:(?P<name>[^\W_]+_\d\d?(?=_\d{3,}_\d{4,}_)|[\w'’-]*?)_)(?P<late>LATE_|late_)?(?P<user>\d+))"
     r"_(?:(?P<attachment>[1-9]\d{0,18})_(?P<file>.+)|(?P<entered>(?:text|link)\.html))"
 )
 CANVAS_ANONYMOUS = re.compile(

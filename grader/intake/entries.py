@@ -23,6 +23,8 @@ LITTER = re.compile(
     r"|node_modules|site-packages|thumbs\.db|desktop\.ini|.*:zone\.identifier",
     re.IGNORECASE | re.DOTALL,
 )
+# A browser or a mail filter may add to the ending.
+ZIP = re.compile(r"\.zip(?: ?\(\d+\)|\.txt|\.\d)?$", re.IGNORECASE)
 # A student may make an environment in the very folder that holds their work.
 ENVIRONMENT = {"pyvenv.cfg", "bin", "scripts", "lib", "lib64", "include", "share", "etc", "man"}
 
@@ -51,7 +53,7 @@ class Entry(ABC):
 
     @property
     def is_zip(self) -> bool:
-        return self.kind == "file" and self.name.lower().endswith(".zip")
+        return self.kind == "file" and bool(ZIP.search(self.name))
 
     @property
     def is_container(self) -> bool:

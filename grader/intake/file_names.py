@@ -21,6 +21,11 @@ _HANDOUT = re.compile(
     r"readme(?:\.md)?|pytest\.ini|.*\.check(?: ?\(\d+\))?\.json|.*\.feedback\.html", re.IGNORECASE
 )
 _CHECK = ".check.json"
+_IMPORT = re.compile(rb"(?:import|from|%run) +[\w.,/ ]+")
+# Words by which a name says that it is not the work to mark.
+_ASIDE = frozenset(
+    ("old", "backup", "backups", "bak", "draft", "drafts", "checkpoint", "scratch", "readme")
+)
 _ENDINGS = re.compile(r"(?:\.[A-Za-z]\w{0,6})+$")
 _WORD = re.compile(r"\d+|[A-Z]+(?![a-z])|[^\W\d_][^\W\dA-Z_]*")
 _UNREADABLE = {
@@ -65,13 +70,28 @@ def without_other_handouts(files: Files, wanted: Sequence[Wanted]) -> Files:
     """Less the work on exercises that are not being marked, which their handouts identify.
 
     Only where a handout of a marked exercise is there too, as the exercise may have been renamed.
+    A script that the rest imports stays.
     """
     handouts = {path.removesuffix(_CHECK) for path in files if path.endswith(_CHECK)}
     marked = {each.exercise for each in wanted}
     others = {stem for stem in handouts if posixpath.basename(stem) not in marked}
-    if others == handouts:
+    if not others or others == handouts:
         return files
-    return {path: files[path] for path in files if posixpath.splitext(path)[0] not in others}
+    kept = [path for path in files if posixpath.splitext(path)[0] not in others]
+    modules = {
+        posixpath.basename(s).encode(): f"{s}.py" for s in sorted(others) if f"{s}.py" in files
+    }
+    for path in kept:  # which grows
+        if kind_of(path) == "code":
+            words = re.findall(rb"\w+", b" ".join(_IMPORT.findall(files[path])))
+            kept += [modules.pop(word) for word in words if word in modules]
+    return {path: files[path] for path in kept}
+
+
+def is_set_aside(path: str, wanted: Wanted) -> bool:
+    """As `old/football.py` and `football_draft.py` are."""
+    words = {word.casefold() for word in _WORD.findall(path)} & _ASIDE
+    return any(word not in wanted.exercise.casefold() for word in words)
 
 
 def namings(path: str, wanted: Sequence[Wanted]) -> dict[str, Naming]:

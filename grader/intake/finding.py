@@ -1,52 +1,53 @@
 """Which of a student's files are meant for each exercise."""
 
 import posixpath
+import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from grader.errors import InputError
 from grader.intake.choosing import Candidate, Choice, choose
+from grader.intake.claims import Claims, on_answers, on_code
 from grader.intake.code.assembly import assemble
 from grader.intake.code.fingerprint import fingerprints
 from grader.intake.code.script import Script
-from grader.intake.file_names import Naming, unreadable_kind, without_other_handouts
+from grader.intake.file_names import Naming, is_set_aside, unreadable_kind, without_other_handouts
 from grader.intake.listing import listed
+from grader.intake.neighbours import named_in
 from grader.intake.question_ids import canonical_id
 from grader.intake.survey import Survey
 from grader.record.program import Program
 from grader.record.result import Note
 from grader.record.work import Answer, Files, Wanted, Work
 
-_Evidence = dict[str, dict[str, frozenset[Hashable]]]
 _MOST_TOLD = 5
 
 
-def find_work(files: Files, wanted: Sequence[Wanted]) -> dict[str, Work]:
-    """By exercise id. Whatever the files hold, a fault in them is a `problem`, never raised."""
+def find_work(
+    files: Files, wanted: Sequence[Wanted], neighbours: Sequence[Wanted] = ()
+) -> dict[str, Work]:
+    """By exercise id. Whatever the files hold, a fault in them is a `problem`, never raised.
+
+    `neighbours` are the course's exercises that are not being marked.
+    """
     files = without_other_handouts(files, wanted)
-    survey = Survey(files, wanted)
-    typed = {each.exercise: dict(_typed_evidence(survey, each)) for each in wanted}
-    code = {each.exercise: dict(_code_evidence(survey, each)) for each in wanted}
-    searches = [_Search(survey, each) for each in wanted]
+    survey = Survey(files, wanted, named_in(files, wanted, neighbours))
+    searches = [_Search(survey, each) for each in survey.wanted]
+    answers = on_answers(survey)
     for search in searches:
-        search.take_answers(typed)
-        search.take_code(code)
+        search.take_answers(answers.of(search.wanted))
+    code = on_code(
+        survey, {s.wanted.exercise for s in searches if s.wanted.typed and not s.answers}
+    )
+    for search in searches:
+        search.take_code(code.of(search.wanted))
     used = {path for search in searches for path in search.used}
-    unused = [path for path in sorted(files) if path not in used and not _is_given(survey, path)]
-    return {search.wanted.exercise: search.work(unused) for search in searches}
-
-
-def _typed_evidence(survey: Survey, wanted: Wanted) -> Iterator[tuple[str, frozenset[Hashable]]]:
-    for path, sheet in survey.sheets[wanted.exercise].items():
-        if sheet.answers:
-            yield path, frozenset(answer for given in sheet.answers.values() for answer in given)
-
-
-def _code_evidence(survey: Survey, wanted: Wanted) -> Iterator[tuple[str, frozenset[Hashable]]]:
-    for path, script in survey.scripts.items():
-        if names := [*survey.written(script, wanted), *survey.variables(script, wanted).values()]:
-            yield path, frozenset(names)
+    unused = [path for path in sorted(files) if path not in used and not survey.is_given(path)]
+    done = [search for search in searches if search.found]
+    for search in searches[: len(wanted)]:
+        search.tell_of_neighbours([s for s in done if s.wanted in survey.neighbours], code)
+    return {search.wanted.exercise: search.work(unused, done) for search in searches[: len(wanted)]}
 
 
 @dataclass
@@ -64,9 +65,8 @@ class _Search:
     # The questions and functions that some file holds work on.
     found: set[str] = field(default_factory=set)
 
-    def take_answers(self, evidence: _Evidence) -> None:
+    def take_answers(self, paths: Mapping[str, list[str]]) -> None:
         sheets = self.survey.sheets[self.wanted.exercise]
-        paths, shared = self.survey.meant_for(self.wanted, evidence)
         choice = self._choose([self._sheet_candidate(path) for path in paths])
         for question, source in choice.source.items():
             # The marker reads both, and says so if their values differ.
@@ -77,20 +77,18 @@ class _Search:
         if choice.disputed:
             self.attention.append(choice.dispute())
         chosen = [candidate.path for candidate in choice.chosen]
-        for path in filter(shared.__contains__, chosen):
-            self._flag(
-                f"{path} does not say whether it answers {self.wanted.exercise} or "
-                f"{listed(shared[path])}, which have the same ids. It was marked for each."
-            )
+        self._flag_shared(chosen, paths)
         # A file with no answer that can be placed still earns its notes on why.
         for path in chosen or [p for p in sheets if sheets[p].notes and self._is_for_answers(p)]:
             self.used.append(path)
             self.notes += sheets[path].notes
 
-    def take_code(self, evidence: _Evidence) -> None:
+    def take_code(self, paths: Mapping[str, list[str]]) -> None:
         scripts, library = self.survey.scripts, self.survey.library
-        paths, _ = self.survey.meant_for(self.wanted, evidence)
         choice = self._choose(list(self._script_candidates([scripts[path] for path in paths])))
+        if self.wanted.typed and not self.answers:
+            self._flag_shared([candidate.path for candidate in choice.chosen], paths)
+        self._flag_overruled([scripts[path] for path in paths])
         to_run: dict[str, Script] = {}
         withheld, computed = [], []
         for asked, source in choice.source.items():
@@ -122,14 +120,48 @@ class _Search:
         )
         self.used += used
 
-    def work(self, unused: list[str]) -> Work:
-        unread = list(self._unread(unused))
+    def tell_of_neighbours(self, neighbours: "list[_Search]", code: Claims) -> None:
+        """A file named for another exercise may still have been meant for this one."""
+        exercise, functions = self.wanted.exercise, self.wanted.functions
+        no_code = not any(asked.endswith("()") for asked in self.found)
+        for path, other in ((path, each) for each in neighbours for path in each.used):
+            sheet = self.survey.sheets[exercise].get(path)
+            defined = code.evidence[exercise].get(path, frozenset()).intersection(functions)
+            if (sheet and sheet.answers and not self.answers) or (
+                no_code and 2 * len(defined) > max(len(functions), 2)
+            ):
+                self._flag(
+                    f"{path} was not marked, as it is named for {other.wanted.exercise}. "
+                    f"If it is meant for {exercise}, rename it."
+                )
+
+    def work(self, unused: list[str], done: "list[_Search]") -> Work:
+        """`done` holds the exercises on which the student has done any work."""
+        causes = dict(self._unread(unused))
+        unread = list(causes.values())
+        if done and not self.found:
+            # This one was left for another day, unless a file of its own says otherwise.
+            theirs = {path for search in done for path in search.used}
+            own = [p for p in self.used if p not in theirs and not self.survey.is_given(p)]
+            if not (own or any(map(self._naming, causes))):
+                doubts = [causes[path] for path in causes if unreadable_kind(path) != "a picture"][
+                    :_MOST_TOLD
+                ]
+                return Work(
+                    unused=tuple(unused),
+                    notes=tuple(self.notes),
+                    attention=(*self.attention, *doubts),
+                )
+        elif not (self.found or unread) and self.used and all(map(self.survey.is_given, self.used)):
+            self.attention.append("Nothing is written in the starter files that were handed in.")
         shared = self.survey.coincidences[self.wanted.exercise]
         if passed := [path for path in unused if shared.get(path, self.found) - self.found]:
             told = f"Too little of {listed(passed)} is about this exercise for it to be marked."
             self.notes.append(Note(f"{told} If it should be, name it {self.wanted.exercise}."))
         if more := unread[_MOST_TOLD:]:
             unread[_MOST_TOLD:] = [f"{len(more):,} more files could not be read."]
+        if any(map(unreadable_kind, causes)):
+            unread.append("Work is read from .py, .ipynb and .yaml files.")
         return Work(
             self.answers,
             self.program,
@@ -138,7 +170,7 @@ class _Search:
             " ".join([*self.problems, *unread]),
             tuple(self.notes),
             # A mark that rests on only part of the work does not look like a failure.
-            (*self.attention, *(unread if self.found else ())),
+            (*self.attention, *([" ".join(unread)] if self.found and unread else ())),
         )
 
     def _choose(self, candidates: list[Candidate]) -> Choice:
@@ -151,6 +183,31 @@ class _Search:
     def _flag(self, text: str) -> None:
         self.notes.append(Note(text))
         self.attention.append(text)
+
+    def _flag_shared(self, chosen: list[str], rivals: Mapping[str, list[str]]) -> None:
+        for path in chosen:
+            if rivals[path]:
+                both = listed(sorted([self.wanted.exercise, *rivals[path]]))
+                self._flag(
+                    f"{path} does not say which it is for of {both}, which have the same ids. "
+                    "It was marked for each."
+                )
+
+    def _flag_overruled(self, scripts: list[Script]) -> None:
+        """An answers file comes before a variable, though it may be the older of the two."""
+        for script in scripts:
+            differing = [
+                question
+                for question, name in self.survey.variables(script, self.wanted).items()
+                if (text := script.variables[name].text)
+                and question in self.answers
+                and _plainly(text) != _plainly(self.answers[question][0].text)
+            ]
+            if differing:
+                self._flag(
+                    f"{self.answers[differing[0]][0].where.file} was marked for "
+                    f"{listed(differing)}, and not the other value that {script.path} gives."
+                )
 
     def _naming(self, path: str) -> Naming:
         return self.survey.names_exercise(path, self.wanted)
@@ -165,7 +222,9 @@ class _Search:
     def _sheet_candidate(self, path: str) -> Candidate:
         answers = self.survey.sheets[self.wanted.exercise][path].answers
         texts = {asked: frozenset(a.text for a in given) for asked, given in answers.items()}
-        return Candidate(path, self._naming(path), tuple(answers), lambda: texts)
+        return Candidate(
+            path, self._naming(path), is_set_aside(path, self.wanted), tuple(answers), lambda: texts
+        )
 
     def _script_candidates(self, scripts: list[Script]) -> Iterator[Candidate]:
         """A function is held as `name()`, apart from a typed question of the same name."""
@@ -189,7 +248,8 @@ class _Search:
                     held[helper] = {k: v for k, v in held[helper].items() if k not in hidden}
         for script, names in held.items():
             versions = cache(partial(_versions, script, names, library.helpers(script)))
-            yield Candidate(script.path, naming[script], tuple(names), versions)
+            aside = is_set_aside(script.path, self.wanted)
+            yield Candidate(script.path, naming[script], aside, tuple(names), versions)
 
     def _literals(self, question: str, holders: list[Script]) -> tuple[Answer, ...]:
         given = [s.variables[self.survey.variables(s, self.wanted)[question]] for s in holders]
@@ -216,15 +276,16 @@ class _Search:
             for path, script in scripts.items()
             if self._naming(path)
             or (
-                not self.survey.names_only_others(path, self.wanted)
+                self.survey.may_claim(path, self.wanted)
+                and not self.survey.names_only_others(path, self.wanted)
                 and not self.survey.written(script, self.wanted)
                 and asked.intersection(map(canonical_id, script.definitions))
             )
         ]
         return min(likely, key=lambda script: script.is_starter, default=None)
 
-    def _unread(self, unused: list[str]) -> Iterator[str]:
-        """Why files that may hold the missing work were not marked."""
+    def _unread(self, unused: list[str]) -> Iterator[tuple[str, str]]:
+        """The files that may hold the missing work, and why each was not marked."""
         lacks_code = any(f"{name}()" not in self.found for name in self.wanted.functions)
         lacks_answers = any(question not in self.found for question in self.wanted.typed)
         no_code = self.wanted.functions and not any(a.endswith("()") for a in self.found)
@@ -239,11 +300,11 @@ class _Search:
                 else:
                     matters = no_answers or (lacks_answers and self._is_for_answers(path))
                 if matters:
-                    yield _sentence(fault)
+                    yield path, _sentence(fault)
             elif (what := unreadable_kind(path)) and (
                 not self.found or ((no_code or no_answers) and (named or what != "a picture"))
             ):
-                yield f"{path} is {what}, which cannot be marked."
+                yield path, f"{path} is {what}, which cannot be marked."
 
 
 def _versions(
@@ -257,20 +318,12 @@ def _versions(
     }
 
 
+def _plainly(text: str) -> str:
+    """A typed value without its brackets, quotes, spacing, letter case and trailing zeros."""
+    return re.sub(r"\.0*(?!\d)|[^\w.+*/-]|_", "", text.casefold())
+
+
 def _sentence(fault: InputError) -> str:
     if fault.cause.startswith(("is ", "has ", "holds ", "takes ")) and fault.line is None:
         return f"{fault.file} {fault.cause}"
     return str(fault)
-
-
-def _is_given(survey: Survey, path: str) -> bool:
-    """Whether a file is part of a handout, and untouched."""
-    if survey.kinds[path] == "handout" or path in survey.tables:
-        return True
-    if script := survey.scripts.get(path):
-        holds_answers = any(survey.variables(script, wanted) for wanted in survey.wanted)
-        return any(survey.naming[path].values()) and script.is_starter and not holds_answers
-    sheets = [each[path] for each in survey.sheets.values() if path in each]
-    if any(sheet.named for sheet in sheets):
-        return not any(sheet.answers for sheet in sheets)
-    return posixpath.basename(path) in survey.given_data

@@ -1,6 +1,7 @@
 """Whose work a folder or zip holds: one source for each student, not yet read."""
 
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from pathlib import Path
 from grader.errors import InputError
 from grader.files.tables import TABLE_SUFFIXES
 from grader.intake.archives import MAX_FILE, read_files, unzip
-from grader.intake.clues import CLASS, Clues, stem
+from grader.intake.clues import CLASS, SUBSET, Clues, stem
 from grader.intake.downloads import Upload, latest_attempts
 from grader.intake.entries import DiskEntry, Entry, open_zip
 from grader.intake.joining import joined
@@ -19,6 +20,7 @@ from grader.intake.listing import listed
 from grader.record.work import Refused, Source, Wanted
 
 OTHER_ARCHIVES = (".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar")
+_AGAIN = re.compile(r" ?\(\d\d?\)$|[ _-]{1,3}(?:late|copy|final|old|v\d|resubmission|resubmitted)$")
 # So many folders may be wrapped round a class.
 MAX_WRAPPERS = 5
 # So many of a folder's entries are searched for a class of their own.
@@ -65,6 +67,11 @@ def _as_folder(entry: Entry) -> Entry:
     return folder
 
 
+def _likeness(student: str) -> str:
+    """The same for `Ana`, `ana (2)` and `ana_late`."""
+    return _AGAIN.sub("", student.casefold().strip())
+
+
 class _Finder:
     def __init__(self, wanted: Sequence[Wanted]) -> None:
         self.wanted = wanted
@@ -99,11 +106,17 @@ class _Finder:
             by_student[unicodedata.normalize("NFC", source.student)].append(source)
         if self.strays:
             self.notices.append(f"No student's work, so not marked: {listed(self.strays)}.")
+        alike: dict[str, list[str]] = defaultdict(list)
+        for student in sorted(by_student):
+            alike[_likeness(student)].append(student)
         sources = []
         for student, own in sorted(by_student.items()):
             source = replace(joined(own), student=student)
             if len(places := self.places.get(student, [])) > 1:
                 doubt = f"The work under this name in {listed(places)} was taken as one student's."
+                source = replace(source, attention=(*source.attention, doubt))
+            if len(names := alike[_likeness(student)]) > 1:
+                doubt = f"{listed(names)} were marked apart, but may be one student."
                 source = replace(source, attention=(*source.attention, doubt))
             sources.append(source)
         return sources
@@ -122,7 +135,11 @@ class _Finder:
         inner = [entry for entry in rest if entry.is_container]
         only = len(inner) == 1 and not uploads
         if len(inner) > FEW:
-            inner = [entry for entry in inner if not self.clues.personal(stem(entry))]
+            inner = [
+                entry
+                for entry in inner
+                if SUBSET.fullmatch(stem(entry)) or not self.clues.personal(stem(entry))
+            ]
         if place.count("/") < MAX_WRAPPERS:
             taken.update(e for e in inner if self._take_inner(e, place, only, alone and only))
         rest = [entry for entry in rest if entry not in taken]
@@ -138,10 +155,12 @@ class _Finder:
             inside = folder.children()
         except (Refused, OSError):  # reported when this student's files are read
             return False
-        # Among folders that may be students', only a download is beyond doubt.
+        # Among folders that may be students', only a download or a section is beyond doubt.
         doubtful = not only and self.clues.personal(folder.name)
         if doubtful and len({upload.user for upload in self.clues.uploads(inside)}) < 2:
-            return False
+            if not self.clues.is_section(folder, inside):
+                return False
+            self.notices.append(f"{place}{entry.name} was read as a folder of students.")
         return self._take_class(folder, inside, f"{place}{entry.name}/", alone)
 
     def _take_sheets(self, entries: list[Entry]) -> list[Entry]:

@@ -2,8 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from functools import cache, cached_property, lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
 
 from grader.errors import InputError
 from grader.files.tables import TABLE_SUFFIXES
@@ -25,9 +25,12 @@ _question_ids = lru_cache(maxsize=256)(QuestionIds)
 
 
 class Survey:
-    def __init__(self, files: Files, wanted: Sequence[Wanted]) -> None:
+    def __init__(
+        self, files: Files, marked: Sequence[Wanted], neighbours: Sequence[Wanted]
+    ) -> None:
         self.files = files
-        self.wanted = wanted
+        self.neighbours = neighbours
+        self.wanted = wanted = [*marked, *neighbours]
         self.naming = {path: namings(path, wanted) for path in files}
         self.kinds = {path: self._kind(path) for path in files}
         # The likeliest are read first, so that a limit falls on the others.
@@ -59,11 +62,18 @@ class Survey:
 
     def _is_coincidence(self, path: str, wanted: Wanted, shared: int, strangers: int) -> bool:
         """Whether a file that is about something else only happens to share a few ids."""
-        if self.names_exercise(path, wanted) or "answer" in path.lower():
+        most = 2 * shared > len(wanted.typed) and shared >= min(2, len(wanted.typed))
+        if _is_readme(path):  # which may show an answer as an example
+            return not most
+        if most or self.names_exercise(path, wanted) or "answer" in path.lower():
             return False
-        if 2 * shared >= len(wanted.typed) and shared >= min(2, len(wanted.typed)):
-            return False
-        return self.names_only_others(path, wanted) or shared < min(3, strangers)
+        if self.names_only_others(path, wanted):
+            return True
+        return shared < min(3, strangers) and (shared < 2 or 2 * shared < len(wanted.typed))
+
+    def may_claim(self, path: str, wanted: Wanted) -> bool:
+        """An exercise that is not being marked only keeps the files that are named for it."""
+        return bool(self.names_exercise(path, wanted)) or wanted not in self.neighbours
 
     def variables(self, script: Script, wanted: Wanted) -> dict[str, str]:
         """The variable that answers each typed question. Its exact id beats another spelling."""
@@ -91,43 +101,21 @@ class Survey:
             or (self.names_exercise(script.path, wanted) and name in script.aliases)
         ]
 
-    def meant_for(
-        self, wanted: Wanted, evidence: Mapping[str, Mapping[str, frozenset[Hashable]]]
-    ) -> tuple[list[str], dict[str, list[str]]]:
-        """The files with work for an exercise, and the rivals with as good a claim on each.
-
-        `evidence` is what each exercise finds in each file. Exercises may share ids, so a file
-        belongs to another that accounts for all of it, and that it names or fits better.
-        """
-
-        @cache
-        def has_own_file(each: Wanted) -> bool:
-            return any(self.names_exercise(path, each) for path in evidence[each.exercise])
-
-        def claim(path: str, each: Wanted) -> int:
-            return self.names_exercise(path, each) or -has_own_file(each)
-
-        paths, shared = [], {}
-        for path, found in evidence[wanted.exercise].items():
-            own = self.names_exercise(path, wanted)
-            whole = bool(wanted.functions) and found.issuperset(wanted.functions)
-            rivals = [
-                other
-                for other in self.wanted
-                if other is not wanted
-                and found <= evidence[other.exercise].get(path, frozenset())
-                and claim(path, other) >= claim(path, wanted)
-            ]
-            if any(
-                claim(path, other) > claim(path, wanted)
-                or (not (own or whole) and found < evidence[other.exercise][path])
-                for other in rivals
-            ):
-                continue
-            paths.append(path)
-            if rivals:
-                shared[path] = [other.exercise for other in rivals]
-        return paths, shared
+    def is_given(self, path: str) -> bool:
+        """Whether a file is part of a handout, and untouched."""
+        sheets = [each[path] for each in self.sheets.values() if path in each]
+        if any(sheet.answers for sheet in sheets):
+            return False
+        if self.kinds[path] == "handout" or path in self.tables:
+            return True
+        if script := self.scripts.get(path):
+            named = any(self.naming[path].values())
+            return (
+                named
+                and script.is_starter
+                and not any(self.variables(script, each) for each in self.wanted)
+            )
+        return any(sheet.named for sheet in sheets) or posixpath.basename(path) in self.given_data
 
     def _kind(self, path: str) -> Kind:
         exact = Naming.EXACT in self.naming[path].values()
@@ -149,7 +137,7 @@ class Survey:
     def _may_hold_answers(self, path: str) -> bool:
         """A table of data is slow to read, and can be told by its naming no question."""
         data = self.files[path]
-        if self.kinds[path] not in ("answers", "text"):
+        if self.kinds[path] not in ("answers", "text") and not _is_readme(path):
             return False
         if len(data) < _SHORT or data.startswith(b"PK") or self._is_plain(path):
             return True
@@ -165,6 +153,8 @@ class Survey:
         return rows > 2 or (rows == 2 and name in self.given_data)
 
     def _keep(self, path: str, wanted: Wanted, sheet: AnswerFile) -> None:
+        if _is_readme(path) and not sheet.answers:
+            return
         if self._is_data(path, sheet):
             self.tables.add(path)
         elif sheet.answers and self._is_coincidence(
@@ -183,11 +173,15 @@ class Survey:
                     raise InputError(f"is past the limit of {limit} searched for answers.", path)
                 room -= min(len(self.files[path]), MAX_TEXT_BYTES)
                 for wanted in self.wanted:
-                    if wanted.typed:
+                    if wanted.typed and self.may_claim(path, wanted):
                         sheet = read_answers(path, self.files[path], wanted, self.wanted)
                         self._keep(path, wanted, sheet)
             except InputError as error:
                 self.faults.setdefault(path, error)
+
+
+def _is_readme(path: str) -> bool:
+    return kind_of(path) == "handout" and posixpath.basename(path).lower().startswith("readme")
 
 
 def _is_sheet(path: str, data: bytes) -> bool:

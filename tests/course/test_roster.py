@@ -101,7 +101,6 @@ def test_absent_students_and_strangers_have_rows(roster):
     assert [source.student for source in sources] == ["0071", "71", "s20073", "s20074", "visitor"]
     assert notices == [
         "Not on the roster, and marked under their own names: visitor.",
-        "On the roster, with no work found: 0071, s20073, s20074.",
     ]
 
 

@@ -371,3 +371,52 @@ def test_any_files_give_work_that_does_not_depend_on_their_order(files):
         assert all(a.where.file in work.used for given in work.answers.values() for a in given)
         for code in work.program.statements if work.program else ():
             compile(code.source, "statement", "exec")
+
+
+@pytest.mark.parametrize(
+    ("draft", "final"),
+    [
+        ("old/football.py", "hw1.py"),
+        ("football_old.py", "main.py"),
+        ("football-checkpoint.py", "hw.py"),
+        ("football_draft.py", "football_final.py"),
+        ("Backup/football.py", "week 1/hw/football.py"),
+    ],
+)
+def test_a_file_that_calls_itself_a_draft_gives_way(draft, final):
+    work = find({draft: OTHER, final: CODE})
+    assert (work.used, work.problem) == ((final,), "") and draft in work.attention[0]
+    assert find({draft: CODE}).used == (draft,)
+
+
+def test_a_readme_counts_where_it_gives_most_answers_and_no_other_file_does():
+    readme = {"README.md": "# Mine\nmse1: 1\nmse2: 2\n"}
+    assert texts(find(readme)) == {"mse1": ["1"], "mse2": ["2"]}
+    assert texts(find(readme | {"a/hw.txt": "mse1: 3\nmse2: 4"})) == {"mse1": ["3"], "mse2": ["4"]}
+    assert find({"README.md": "Write, for example:\nmse1: 1\n"}) == Work()
+
+
+@pytest.mark.parametrize(
+    ("variable", "typed", "told"),
+    [
+        ("1734.25", "867", True),
+        ("-2", "2", True),
+        ("[1.0, 2.]", "(1, 2)", False),
+        ("f()", "3", False),
+    ],
+)
+def test_a_variable_that_an_answers_file_overrules_is_told_of(variable, typed, told):
+    work = find({"football.py": f"mse1 = {variable}", "football.yaml": f"mse1: {typed}"})
+    assert (texts(work), bool(work.attention)) == ({"mse1": [typed]}, told)
+
+
+def test_a_script_may_hold_lines_of_an_answers_file():
+    work = find({"football.py": CODE + "mse1: 1734.25  # mine\nmse2: float\nprediction: model 1\n"})
+    assert texts(work) == {"mse1": ["1734.25"], "prediction": ["model 1"]}
+
+
+def test_prose_below_a_bar_need_not_be_indented():
+    text = "prediction: |\nIt is flat: no slope.\nmse1 is large.\n\n# Next\nmse2: |\n 1\nmse_1x: 3"
+    work = find({"football.yaml": text})
+    assert texts(work) == {"prediction": ["It is flat: no slope.\nmse1 is large."], "mse2": ["1"]}
+    assert texts(find({"football.yaml": "prediction: |\nmse1: 3"})) == {"mse1": ["3"]}

@@ -224,3 +224,50 @@ def test_a_folder_that_also_holds_other_exercises_work_is_one_student(tmp_path, 
         (folder / name).mkdir()
     for exercise in load_exercises(ROOT / "exercises"):
         assert [s.student for s in find_sources(folder, [exercise.wanted])[0]] == ["mina"]
+
+
+def test_a_students_loose_files_are_one_submission(find):
+    found = find(
+        {
+            **dict.fromkeys(("di_hw1.py", "ed_football (1).py", "football_flo_final.py"), CODE),
+            **dict.fromkeys(("di_answers.yaml", "ed-football.yaml", "flo.yaml"), TYPED),
+            **dict.fromkeys(("football_12_li.py", "football_13_li.py", "ml2041.py"), CODE),
+        }
+    )
+    counts = {student: len(source.read()) for student, source in found.items()}
+    assert counts == {"di": 2, "ed": 2, "flo": 2, "12_li": 1, "13_li": 1, "ml2041": 1}
+
+
+@pytest.mark.parametrize(
+    "folders",
+    [
+        ["Tuesday/ana", "Tuesday/bo", "Tuesday/cy", "Friday/di", "Friday/ed", "Friday/flo"],
+        [*(f"s{n}" for n in range(20)), "late/cy"],
+        ["export/submission_101", "export/submission_102"],
+    ],
+)
+def test_students_are_not_lost_in_a_folder_of_some_of_them(find, folders):
+    found = find([f"{folder}/football.py" for folder in folders])
+    assert set(found) == {folder.rpartition("/")[2] for folder in folders}
+
+
+def test_two_drafts_are_not_two_students(find):
+    found = find(["ana/first try/football.py", "ana/good one/football.py", "bo/football.py"])
+    assert list(found) == ["ana", "bo"]
+    assert list(find([f"backup_2026030{n}/football.py" for n in (1, 2)], "cy")) == ["cy"]
+
+
+def test_names_that_may_be_one_students_are_flagged(find):
+    found = find([f"{name}/football.py" for name in ("ana", "Ana (1)", "ana_late", "071", "71")])
+    assert [name for name in found if found[name].attention] == ["Ana (1)", "ana", "ana_late"]
+
+
+@pytest.mark.parametrize("name", ["o'neilmary", "smith-jonesal"])
+def test_canvas_may_keep_a_names_punctuation(find, name):
+    assert find([f"{name}_4821_99310_football.py"])[name].identity.ids == {"canvas": "4821"}
+
+
+@pytest.mark.parametrize("name", ["work.zip (1)", "work.zip.txt"])
+def test_a_zip_whose_ending_was_added_to(find, name):
+    found = find({f"ana/{name}": zipped(WORK), "bo/football.py": CODE})
+    assert list(found["ana"].read().values()) == [CODE]

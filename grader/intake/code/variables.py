@@ -10,8 +10,9 @@ from grader.intake.code.bindings import assigned, flatten, is_blank
 from grader.intake.code.statements import Part, Statement
 from grader.record.result import Location
 
-_ASSIGNMENT = re.compile(r"([^\W\d]\w*) *=(?!=)(.*)", re.DOTALL)
+_ASSIGNMENT = re.compile(r"([^\W\d]\w*) *(?:=(?!=)|:(?!.*[=\n]))(.*)", re.DOTALL)
 _COMMENT = re.compile(r"\s#.*")
+_TYPE = re.compile(r"(?:float|int|bool|str|list|tuple|Any)\b|\w+\[|[^\W\d]\w*\.[\w.]+(?:$|\[)")
 _PYTHON_ONLY = re.compile(r"[#\\]|\d_\d|\b0[xob]", re.IGNORECASE)
 _ARITHMETIC = ast.Add | ast.Sub | ast.Mult | ast.Div | ast.Pow | ast.BitXor
 
@@ -36,6 +37,9 @@ def read_variables(parts: Sequence[Part]) -> dict[str, Variable]:
                 variables.pop(typed[1], None)
                 if text := _COMMENT.sub("", typed[2]).strip():
                     variables[typed[1]] = Variable(where, text)
+            continue
+        if _is_answer_line(part.node) and (typed := _ASSIGNMENT.match(source)):
+            variables.setdefault(typed[1], Variable(where, _COMMENT.sub("", typed[2]).strip()))
             continue
         if lists:
             for name in (
@@ -66,6 +70,13 @@ def read_variables(parts: Sequence[Part]) -> dict[str, Variable]:
     for name, where in shared.items():
         variables[name] = Variable(variables[name].where if name in variables else where)
     return variables
+
+
+def _is_answer_line(node: ast.stmt) -> bool:
+    """`mse1: 3` is, as in an answers file. `mse1: float` only declares a type."""
+    if not isinstance(node, ast.AnnAssign) or node.value or is_blank(node.annotation):
+        return False
+    return not _TYPE.match(ast.unparse(node.annotation))
 
 
 def _defined(parts: Sequence[Part]) -> Iterator[str]:
