@@ -11,9 +11,11 @@ from pathlib import Path
 
 import pytest
 
+import grader
 from grader.report.class_page import class_page
 from grader.report.sheet_page import sheet_page
 from grader.report.student_page import inline, student_page
+from tests.classroom import FOOTBALL, ROOT, write
 from tests.report.specimens import (
     EXERCISES,
     NO_BIAS,
@@ -41,6 +43,27 @@ PAGES = {
     "hostile class": lambda: class_page(hostile_run(NASTY)),
 }
 BANK = sorted(path.stem for path in EXERCISES.glob("*.yaml"))
+MESSY = {
+    "football.yaml": "mse1: about half\nmse2: 1.5e5\nscore: -372\nprobability: 0\n",
+    "football.py": """
+        import numpy as np
+        data = open("a_file_with_a_very_long_name_that_was_left_on_the_students_own_laptop.csv")
+        def mse(X, y, w, b):
+            print(np.ones((4, 30)))
+            return X.dot(w)[:, 0]
+        def fit(X, y):
+            return np.linalg.pinv(np.column_stack([X, np.ones(len(X))])) @ y
+        """,
+}
+REAL_PAGES = (
+    "full/index.html",
+    "full/feedback/halved-mse/football.html",
+    "full/feedback/messy/football.html",
+    "full/feedback/sample-covariance/gaussian-fit.html",
+    "hints/feedback/messy/football.html",
+    "handout/football.html",
+    "handout/football.feedback.html",
+)
 OPEN_ALL = "document.querySelectorAll('details').forEach(details => details.open = true)"
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 
@@ -103,6 +126,45 @@ def show(tab, tmp_path):
     assert faults == []
 
 
+@pytest.fixture(scope="module")
+def real(tmp_path_factory):
+    """What the commands really write: the demo with a messy student, hints, and a check."""
+    folder = tmp_path_factory.mktemp("real")
+    slow = shutil.ignore_patterns("endless-loop")
+    shutil.copytree(ROOT / "submissions", folder / "class", ignore=slow)
+    write(folder, {"class/messy": MESSY, "one/messy": MESSY})
+    grader.grade(EXERCISES, folder / "class", folder / "full", jobs=1)
+    grader.grade(FOOTBALL, folder / "one", folder / "hints", jobs=1, feedback="hints")
+    grader.handout(FOOTBALL, folder / "handout")
+    write(folder / "handout", MESSY)
+    grader.check(folder / "handout")
+    return folder
+
+
+def serious_findings(page, axe):
+    page.evaluate(OPEN_ALL)
+    page.evaluate(axe)
+    violations = page.evaluate("axe.run({resultTypes: ['violations']}).then(r => r.violations)")
+    serious = [found for found in violations if found["impact"] in ("serious", "critical")]
+    return [(found["id"], found["nodes"][0]["html"]) for found in serious]
+
+
+def test_every_page_of_real_work_is_typeset_and_fits_a_phone(show, real):
+    marked = [r for r in grader.read_results(real / "full").results if r.handed_in]
+    assert {result.exercise for result in marked} == set(BANK)
+    paths = [f"full/feedback/{result.student}/{result.exercise}.html" for result in marked]
+    for path in sorted({*REAL_PAGES, *paths}):
+        page = show((real / path).read_text(encoding="utf-8"))
+        page.evaluate(OPEN_ALL)
+        assert page.locator("code.tex, merror").all_inner_texts() == [], path
+        assert page.evaluate(OVERFLOW) == 0, path
+
+
+@pytest.mark.parametrize("path", REAL_PAGES)
+def test_axe_finds_nothing_serious_in_real_work(show, axe, real, path):
+    assert serious_findings(show((real / path).read_text(encoding="utf-8")), axe) == []
+
+
 @pytest.mark.parametrize("name", PAGES)
 def test_a_page_fits_a_phone(show, name):
     page = show(PAGES[name]())
@@ -125,11 +187,7 @@ def test_every_solution_in_the_bank_is_typeset_and_fits_a_phone(show, exercise):
 def test_axe_finds_nothing_serious(show, axe, name, scheme):
     page = show(PAGES[name]())
     page.emulate_media(color_scheme=scheme)
-    page.evaluate(OPEN_ALL)
-    page.evaluate(axe)
-    violations = page.evaluate("axe.run({resultTypes: ['violations']}).then(r => r.violations)")
-    serious = [found for found in violations if found["impact"] in ("serious", "critical")]
-    assert [(found["id"], found["nodes"][0]["html"]) for found in serious] == []
+    assert serious_findings(page, axe) == []
 
 
 def test_a_dark_screen_prints_black_on_white(show):
@@ -186,8 +244,9 @@ def test_a_page_in_a_notebook_fits_its_frame_and_restyles_nothing(show):
     page = show(notebook + inline(PAGES["check"]()))
     frame = page.frames[1]
     assert page.locator("h1").evaluate(style) == before
-    assert frame.locator("h1").evaluate(style)[0] != before[0]
+    # A locator would add listeners to the frame, which its sandbox logs as blocked scripts.
+    assert frame.evaluate("getComputedStyle(document.querySelector('h1')).color") != before[0]
     frame.evaluate(OPEN_ALL)
     page.wait_for_function("frames[0].document.body.offsetHeight <= frames[0].innerHeight")
-    frame.click(".strip a >> nth=-1")
-    assert frame.locator(":target").get_attribute("id") == "q-fit"
+    frame.evaluate("document.querySelector('.strip a:last-child').click()")
+    page.wait_for_function("frames[0].document.querySelector(':target')?.id == 'q-fit'")
