@@ -11,7 +11,7 @@ from markupsafe import Markup
 from grader.record.result import Result
 from grader.record.run import Run
 from grader.report.inert import clipped, escaped
-from grader.report.review import Concern, to_review
+from grader.report.review import ADVICE, Concern, to_review
 from grader.report.statistics import (
     FEWEST_TO_CORRELATE,
     FEWEST_TO_JUDGE,
@@ -116,6 +116,7 @@ def class_page(run: Run) -> str:
         numbers={exercise.exercise: number for number, exercise in enumerate(exercises)},
         busiest=max(exercises, key=lambda exercise: exercise.handed_in, default=None),
         review=review,
+        advice=ADVICE,
         links=links,
         students=len(students),
         handed_in=sum(exercise.handed_in for exercise in exercises),

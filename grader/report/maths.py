@@ -13,6 +13,8 @@ _BREAK = re.compile(
     r'(?P<relation><mo>(?:[=≈≤≥⇒⟹]|&lt;|&gt;)</mo>)|(?P<gap><mspace width="[12]em"/>)'
     r"|(?P<term><mo>[+−]</mo>)|<mo>,</mo><mtext>\s</mtext>"
 )
+# After a comma and a space, as in a vector, a minus would be spaced as a subtraction.
+_SIGN = re.compile(r"(?<=,\\ )-")
 _CONVERTER = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
 
 
@@ -28,7 +30,8 @@ def check_tex(tex: str, display: bool) -> None:
 def mathml(tex: str, display: bool) -> str:
     """Bad TeX is shown as it was written: it must not cost a student their page."""
     try:
-        whole = _CONVERTER.convert_with_local_state(inert(tex), displaystyle=display)
+        signed = _SIGN.sub("{-}", inert(tex))
+        whole = _CONVERTER.convert_with_local_state(signed, displaystyle=display)
     except LatexError:
         html = f'<code class="tex">{escaped(tex)}</code>'
     else:

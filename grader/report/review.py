@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from grader.record.result import Result
 from grader.record.run import Run
+from grader.report.inert import clipped
 from grader.report.words import listed, unmarked
 
 # Most urgent first.
@@ -19,6 +20,12 @@ KINDS = (
 )
 FAILED, PROBLEM, FLAGGED, STALE, PENDING, UNREADABLE, UNUSED = KINDS
 _BY_VERDICT = {"error": FAILED, "pending": PENDING, "unreadable": UNREADABLE}
+_MOST_QUOTED = 40
+# What the instructor can do, where the concern itself does not say.
+ADVICE = {
+    PENDING: "Each answer is on the student’s page. Give your marks in a file for --overrides.",
+    UNREADABLE: "These earned nothing. To give a mark, put it in a file for --overrides.",
+}
 
 
 @dataclass(frozen=True)
@@ -42,7 +49,9 @@ def _reasons(result: Result) -> Iterator[tuple[str, str]]:
     found: dict[str, list[str]] = {}
     for answer in result.questions:
         if answer.verdict in _BY_VERDICT:
-            found.setdefault(_BY_VERDICT[answer.verdict], []).append(answer.id)
+            typed = answer.typed if answer.verdict == "unreadable" else None
+            quoted = f" “{clipped(typed, _MOST_QUOTED)}”" if typed else ""
+            found.setdefault(_BY_VERDICT[answer.verdict], []).append(answer.id + quoted)
         if answer.override and answer.override.stale:
             found.setdefault(STALE, []).append(answer.id)
     for kind, questions in found.items():

@@ -18,6 +18,8 @@ BANDS = 10
 FEWEST_TO_CORRELATE = 5
 FEWEST_TO_JUDGE = 20
 _FEWEST_FOR_PERCENT = 10
+# In a large class, a few wrong answers agree by chance.
+_RARE = 0.01
 _MOST_SPARSE_SHOWN = 3
 _NUMBER = re.compile(r"\d+\.?\d*(?:e-?\d+)?")
 
@@ -64,7 +66,8 @@ class Statistics:
         """How much of the class: "31%", or in a small one, "1 of 2"."""
         if self.counted < _FEWEST_FOR_PERCENT:
             return f"{len(tally.students)} of {self.counted}"
-        return percent(len(tally.students) / self.counted)
+        share = len(tally.students) / self.counted
+        return percent(share) if share >= _RARE else "<1%"
 
 
 def discrimination(item: NDArray[np.float64], rest: NDArray[np.float64]) -> float | None:
@@ -95,7 +98,7 @@ def _tallies(results: Sequence[Result]) -> tuple[list[Tally], list[Tally]]:
     unexplained = [
         Tally(Counter(spellings.values()).most_common(1)[0][0], tuple(spellings), (question,))
         for (question, _), spellings in alike.items()
-        if len(spellings) > 1
+        if len(spellings) >= max(2, _RARE * len(results))
     ]
     for tallies in (mistakes, unexplained):
         tallies.sort(key=lambda tally: -len(tally.students))

@@ -50,6 +50,19 @@ def test_many_exercises_with_little_work_are_folded_away_and_still_there():
     assert "1 of 1 halved the MSE s0" in text
 
 
+def test_an_unreadable_answer_is_quoted_for_a_person_to_judge():
+    result = answered(right(), mse1=lost("unreadable", "about half"))
+    assert "mse1 “about half”" in Parsed(class_page(run_of([result]))).text
+
+
+def test_what_is_rare_in_a_large_class_is_not_made_frequent():
+    rare = {"score": lost(diagnoses=(NO_BIAS,)), "mse1": lost(typed="41.6")}
+    results = [answered(right(f"s{n}"), **(rare if n < 2 else {})) for n in range(300)]
+    text = Parsed(class_page(run_of(results))).text
+    assert "<1% dropped the bias" in text
+    assert "Frequent wrong answers" not in text
+
+
 def test_a_row_names_its_causes():
     result = answered(right(), score=lost(diagnoses=(NO_BIAS,)), fit=lost("timeout"))
     assert (

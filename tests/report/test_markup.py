@@ -84,3 +84,7 @@ def test_code_is_coloured_by_kind_and_keeps_its_line_numbers():
         ("comment", "# if"),
     ]
     assert re.findall(r'data-line="(\d+)"', page) == ["7", "8"]
+
+
+def test_a_negative_entry_of_a_vector_has_a_sign_and_no_subtraction():
+    assert '<mo lspace="0" rspace="0">−</mo><mn>2</mn>' in paragraphs(r"$(1,\ -2)$")
