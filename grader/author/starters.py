@@ -38,7 +38,7 @@ def answers_template(kit: Kit, stamp: str | None) -> str:
     decimal = {".": " Use a decimal point.", ",": " Use a decimal comma, and ; in lists."}
     advice = (
         "Write each answer after its colon. Arithmetic such as 3/8 or 1 - exp(-2) is fine."
-        f"{decimal.get(kit.decimal or '', '')} Run `grader check` to see how yours are read."
+        f"{decimal.get(kit.decimal or '', '')}\nRun `grader check` to see how yours are read."
     )
     parts = [f"{_heading(kit, stamp)}\n{_comment(advice)}"]
     for question in kit.sheet.questions:
@@ -57,7 +57,9 @@ def starter_notebook(kit: Kit, stamp: str | None) -> str:
     sheet = kit.sheet
     advice = (
         f"Work here or in `{sheet.exercise}.py` and `{sheet.exercise}.yaml`, and answer each "
-        "question in one place only. Replace each `...` with a value or with code that gives it."
+        "question in one place only. Replace each `...` with a value or with code that gives it. "
+        "Cells are run from the top when they are marked, so put a function above any cell that "
+        "calls it."
     )
     cells = [
         _cell("markdown", f"# {sheet.title}\n\n{sheet.intro}\n\n{advice}"),

@@ -24,7 +24,7 @@ _SAME = Tolerance(rel=1e-9)
 
 def weak_numbers(key: Key, question: Question) -> Iterator[Finding]:
     exercise, value = key.exercise, key.typed[question.id]
-    shown = show(value, 4, 6)
+    shown = show(value, 7, 6)
 
     if same := _coincidences(key, question):
         cause = f"The key, {shown}, is also the answer of a student who {'; or '.join(same)}."
@@ -44,7 +44,7 @@ def weak_numbers(key: Key, question: Question) -> Iterator[Finding]:
         yield about(exercise, question, "noise", cause, mend)
     zero = zero_like(value)
     if zero is not None and judge(key.evaluator, question, zero, value):
-        cause = f"0 passes for the key, {shown}, which is asked for {question.tolerance}."
+        cause = f"The key is {shown}, but 0 passes, as answers are marked {question.tolerance}."
         mend = "Ask for significant figures, as in 'tolerance: {sf: 3}'."
         yield about(exercise, question, "zero-passes", cause, mend)
     if is_numeric(value):

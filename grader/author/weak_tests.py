@@ -1,5 +1,6 @@
 """Wrong functions that a question's hidden tests would let through."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -48,8 +49,10 @@ def _constants(key: FunctionKey, hidden: Sequence[Case]) -> Iterator[Finding]:
         tried.append((np.min(keys, axis=0) + np.max(keys, axis=0)) / 2)
     for value in tried if key.question.parameters else ():
         if value is not None and all(key.judge(case, value) for case in hidden):
-            cause = f"A function that always returns {show(value, most=6)} earns full marks."
-            mend = f"Add a test with another result, or tighten the tolerance. {_MORE_TESTS}"
+            cause = f"A function that always returns {show(value, 6, 6)} earns full marks."
+            mend = (
+                "Add a test with another result, as on names from 'draw', or tighten the tolerance."
+            )
             yield _finding(key, "constant", cause, mend)
             return
 
@@ -63,14 +66,18 @@ def _mistakes(key: FunctionKey, hidden: Sequence[Case]) -> Iterator[Finding]:
             continue
         cause = f"A student who {slip.title} ({slip.id}) earns full marks"
         if slip.edge and slip.direct:
-            mend = "Add a test for that special input."
+            mend = "Add a hidden test with input on which that mistake goes wrong."
             yield _finding(key, "untested-edge", f"{cause}: only an edge case shows that.", mend)
         elif not slip.edge and ((case := exposing_case(key, slip)) or slip.is_own(question)):
-            call = clipped(call_text(question, case.arguments), _MOST_IN_A_CALL) if case else ""
-            call = call.replace("np.array", "")
+            call = clipped(_as_test(key, case), _MOST_IN_A_CALL) if case else ""
             mend = f"Add a test that tells them apart, such as {call}." if call else _MORE_TESTS
             mend += f" To allow it, write 'credit: {{{slip.id}: 1}}'."
             yield _finding(key, "mistake", f"{cause}.", mend)
+
+
+def _as_test(key: FunctionKey, case: Case) -> str:
+    """The call as it is written in an exercise, where an array is a list."""
+    return re.sub(r"np\.array\(([^()]*)\)", r"\1", call_text(key.question, case.arguments))
 
 
 def _fragile_tests(key: FunctionKey) -> Iterator[Finding]:

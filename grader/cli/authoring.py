@@ -39,15 +39,16 @@ def add_commands(commands: Commands) -> None:
     handout.set_defaults(run=_handout)
     add = handout.add_argument
     add("exercise", type=Path, metavar="EXERCISE", help="an exercise, or a folder of them")
-    add("--out", type=Path, required=True, metavar="DIR")
-    add("--roster", type=Path, metavar="CSV", help="a folder for each student, with own numbers")
+    add("--out", type=Path, required=True, metavar="DIR", help="the folder to write")
+    add("--roster", type=Path, metavar="CSV", help="write each student a folder and numbers")
     add("--practice", action="store_true", help="include the key, so that check gives a mark")
 
     about = "check your own work before you hand it in"
     check = commands.add_parser("check", help=about, description=f"{about.capitalize()}.")
     check.set_defaults(run=_check)
     add = check.add_argument
-    add("folder", type=Path, nargs="?", default=Path(), metavar="FOLDER", help="default: this one")
+    where = "your handout's folder (by default, this one), or one exercise's file in it"
+    add("folder", type=Path, nargs="?", default=Path(), metavar="FOLDER", help=where)
 
 
 def _new(options: argparse.Namespace) -> int:
@@ -60,7 +61,7 @@ def _new(options: argparse.Namespace) -> int:
         return 0
     written = api.new(options.path, options.source)
     say("\n".join(f"Wrote {path}" for path in written))
-    say(f"Edit {written[0]}, then test it with `grader verify`.")
+    say(f"Edit the exercise, then test it with: grader verify {written[0]}")
     return 0
 
 

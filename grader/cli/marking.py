@@ -19,13 +19,14 @@ def add_commands(commands: Commands) -> None:
     add = grade.add_argument
     add("exercises", type=Path, metavar="EXERCISES", help="an exercise, or a folder of them")
     add("submissions", type=Path, metavar="SUBMISSIONS", help="a folder or a zip")
-    add("--out", type=Path, default=Path("results"), metavar="DIR", help="default: results")
+    written = "where pages and grades go; default: results"
+    add("--out", type=Path, default=Path("results"), metavar="DIR", help=written)
     add("--jobs", type=int, metavar="N", help="workers; by default, one for each usable core")
     add(
         "--feedback",
         choices=("full", "hints"),
         default="full",
-        help="full has keys and worked solutions; hints is safe before a deadline",
+        help="full (the default) has keys and worked solutions; hints is safe before a deadline",
     )
     add("--fail-under", type=_percentage, metavar="PERCENT", help="exit 1 if any mark is lower")
     add("--roster", type=Path, metavar="CSV", help="the class list")
@@ -37,7 +38,7 @@ def add_commands(commands: Commands) -> None:
     about = "print an exercise's worked solution"
     solve = commands.add_parser("solve", help=about, description=f"{about.capitalize()}.")
     solve.set_defaults(run=_solve)
-    solve.add_argument("exercise", type=Path, metavar="EXERCISE")
+    solve.add_argument("exercise", type=Path, metavar="EXERCISE", help="its .yaml file")
     solve.add_argument("--student", metavar="ID", help="with this student's numbers")
     add = solve.add_mutually_exclusive_group().add_argument
     add("--json", action="store_true", help="only the typed questions' keys, at full precision")

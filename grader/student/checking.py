@@ -94,8 +94,9 @@ def _kits(folder: Path) -> list[Kit]:
     kits = {kit.sheet.exercise: kit for kit in map(read_kit, paths)}
     if kits:
         return [kits[name] for name in sorted(kits)]
-    below = sorted({str(path.parent) for path in folder.glob(f"*/*{SUFFIX}")})
-    mend = f"Go to {listed(below, 3)}." if below else "Run this in the folder that you were given."
+    found = [*folder.glob(f"*/*{SUFFIX}"), *folder.resolve().parent.glob(f"*{SUFFIX}")]
+    near = sorted({str(path.parent) for path in found})
+    mend = f"Go to {listed(near, 3)}." if near else "Run this in the folder that you were given."
     raise InputError(f"holds no handout (a file ending in {SUFFIX}). {mend}", folder.resolve())
 
 
@@ -126,7 +127,7 @@ def _checked(
         result = replace(result, provenance=Provenance(__version__, files=read))
     absent = [package for package in kit.packages if not runner.installed(package)]
     notes += tuple(Note(f"This exercise needs {name}, which is not installed.") for name in absent)
-    result = replace(result, notes=(*notes, *result.notes))
+    result = replace(result, notes=(*notes, *result.notes), handed_in=True)
     page = student_page(sheet, result)
     path = folder / f"{Path(sheet.exercise).name}{PAGE_SUFFIX}"
     try:

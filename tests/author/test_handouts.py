@@ -131,9 +131,8 @@ def test_an_untouched_handout_answers_nothing(bank, monkeypatch):
         if question.verdict not in ("missing", "pending")
     ]
     assert answered == []
-    assert not any(
-        result.unused_files or result.attention or result.notes for result in run.results
-    )
+    assert not any(result.unused_files or result.notes for result in run.results)
+    assert all("starter" in reason for result in run.results for reason in result.attention)
 
 
 @pytest.mark.parametrize("name", IDS)

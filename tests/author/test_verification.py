@@ -49,6 +49,7 @@ def test_football_passes_with_its_known_coincidence():
     assert finding.name == "coincidence" and "zero_one_loss.accuracy" in finding.cause
     lines = Path(finding.file).read_text(encoding="utf-8").splitlines()
     assert "zero_one_loss(picked, step(z1))" in lines[finding.line - 1]
+    assert "The key, 28.075," in str(verification)
     assert all(f.mend for f in verification.findings)
 
 
@@ -64,6 +65,7 @@ def test_a_mistake_that_the_tests_cannot_see_fails(verify, zero):
     verification = verify(function(MSE, f"f(data, targets, weights, {zero})"))
     assert ("failure", "mistake", 7) in found(verification)
     assert "predict.bias_dropped" in str(verification)
+    assert any("such as f([[" in finding.mend for finding in verification.findings)
     assert verification.status == 1 and not verification
 
 

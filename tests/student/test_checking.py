@@ -181,9 +181,12 @@ def test_a_folder_too_deep_to_hand_in_is_still_checked(hand_out, write):
     assert "could not be handed in" in str(grader.check(folder))
 
 
-def test_the_wrong_folder_is_named(hand_out, capsys):
-    assert main(["check", str(hand_out().parent)]) == 2
-    assert "Go to" in capsys.readouterr().err
+@pytest.mark.parametrize("wrong", ["..", "below"])
+def test_the_wrong_folder_is_named(hand_out, capsys, wrong):
+    folder = hand_out()
+    (folder / "below").mkdir()
+    assert main(["check", str((folder / wrong).resolve())]) == 2
+    assert f"Go to {folder}." in capsys.readouterr().err
 
 
 def test_the_check_loads_no_exercise_model(hand_out):
