@@ -57,6 +57,12 @@ questions:
         says: "{got} comes from doubling the likelihood ratio. Each result multiplies the odds by
           the ratio, so two results multiply them by its square."
         hint: Update the odds for the first result, and then for the second.
+      squared:
+        answer: posterior(prevalence, sensitivity, specificity) ** 2
+        title: squared the posterior for two tests
+        says: "{got} is the square of the probability after one test. A second positive result
+          makes the disease more likely, not less: use the first posterior as the new prior."
+        hint: Update the odds for the first result, and then for the second.
 
   posterior:
     ask: Return the probability of the disease after one positive test.

@@ -38,10 +38,12 @@ questions:
   error:
     ask: What is the error $E = \frac{1}{2N} \sum_i (y_i - w^\top x_i)^2$?
     answer: half_mse(y, ratings)
+    accept: mean(misses ** 2) / 2
     credit: {half_mse.not_halved: 1/2}
   absolute_error:
     ask: What is the mean absolute error?
     answer: mae(y, ratings)
+    accept: mean(abs(misses))
   best_bias:
     ask: With $w$ as it is, which bias would make $E$ least?
     answer: mean(misses)
@@ -49,6 +51,7 @@ questions:
   scores:
     ask: Now use the model as a classifier, with the bias $b = {{ b }}$. What are the four scores?
     answer: predict(X, w, b)
+    accept: ratings + b
   decisions:
     ask: A positive score means Yes. What does the model predict for each player?
     answer: where(step(scores), "Yes", "No")

@@ -28,6 +28,7 @@ questions:
   Sigma:
     ask: What is the covariance matrix $\Sigma$?
     answer: covariance(X)
+    accept: (X - mu).T @ (X - mu) / len(X)
     points: 2
     credit: {covariance.other_divisor: 1/2}
   correlation:

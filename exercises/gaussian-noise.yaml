@@ -43,6 +43,7 @@ questions:
   log_likelihood1:
     ask: With $\sigma = {{ sigma }}$, what is line 1's log-likelihood?
     answer: log_likelihood(y, line1, sigma)
+    accept: -len(y) * log(sigma * sqrt(2 * pi)) - sse1 / (2 * sigma**2)
     points: 2
     credit: {log_likelihood.negated: 1/2}
   difference:
@@ -65,6 +66,7 @@ questions:
   likelier:
     ask: Which line makes the data more likely?
     answer: lowest(line_1=sse1, line_2=sse2)
+    accept: highest(line_1=difference, line_2=0)
   equivalent:
     ask: For a fixed $\sigma$, the line with the greatest likelihood is always the one with the least what?
     options: [absolute error, squared error, largest residual, sum of residuals]

@@ -59,6 +59,13 @@ questions:
         title: left out the learning rate
         says: "{got} comes from subtracting the whole gradient. Multiply it by η first."
         hint: Check that you have used every part of the update rule.
+      one_at_a_time:
+        answer: |
+          start - rate * [gradient[0], gradient[1] - rate * gradient[0] * mean(x)]
+        title: updated the weights one at a time
+        says: "{got} comes from changing w₀ and then using it for w₁'s gradient. Find the whole
+          gradient from the old weights, then update both together."
+        hint: Do one step by hand from the stated update rule, and compare.
   second:
     ask: What are they after a second step?
     answer: gradient_descent(design, y, first, rate, 1, loss="half_mse")

@@ -37,6 +37,12 @@ questions:
   gain_wind:
     ask: What is the information gain of `wind`?
     answer: play_entropy - conditional_entropy(days["wind"], play)
+    mistakes:
+      not_subtracted:
+        answer: conditional_entropy(days["wind"], play)
+        title: gave the remaining entropy as the gain
+        says: "{got} is the entropy that is left after the split. Subtract it from that of play."
+        hint: Go through the definition step by step, to the quantity that was asked for.
   root:
     ask: The feature `humidity` gains 0.152, and `temperature` 0.029. Which feature does ID3 test at the root?
     answer: highest(outlook=gain_outlook, temperature=0.029, humidity=0.152, wind=gain_wind)

@@ -43,6 +43,7 @@ questions:
   weights:
     ask: With the pseudo-inverse $X^+ = (X^\top X)^{-1} X^\top$, what is $(w_0, w_1, w_2) = X^+ y$?
     answer: pseudo_inverse(design) @ earned
+    accept: inverse(xtx) @ xty
     points: 2
     credit: {add_bias.other_end: 1/2}
   salary:

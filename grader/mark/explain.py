@@ -18,6 +18,7 @@ from grader.values.kinds import Opaque, Value
 from grader.values.show import show, show_shape
 
 NOT_INSTALLED = "is not installed where work is marked"
+WRONG_RESULT = "Your function gives a wrong result."
 _REMOVED_FROM_NUMPY = {
     "mat": "np.asmatrix, or better a plain array with @",
     "asfarray": "np.asarray(x, dtype=float)",
@@ -217,7 +218,7 @@ def _wrong_value(attempt: Attempt) -> str:
         return f"Your function returns {got}, where the answer is {_shape(expected)}."
     if not is_finite(attempt.comparison.aligned):
         return "Your function returns NaN or infinity, where the answer is finite."
-    return "Your function gives a wrong result."
+    return WRONG_RESULT
 
 
 def _part_shape(value: Value) -> str:

@@ -41,7 +41,7 @@ def failure_of(question: Question, attempt: Attempt, *, public: bool) -> Failure
 
 
 def _cell(value: Value) -> str:
-    return (repr(value) if isinstance(value, bool | str) else show(value))[:_MOST_CHARACTERS]
+    return show(value, code=True)[:_MOST_CHARACTERS]
 
 
 def _grid(value: Value, differing: tuple[int, ...]) -> Grid:

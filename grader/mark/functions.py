@@ -158,6 +158,8 @@ def _marked(
         result = replace(result, verdict="correct", notes=(*result.notes, note))
     elif share < 1 and (share := max(share, diagnosis.credit(question, matches))):
         result = replace(result, verdict="partial")
+    if found and result.message == explain.WRONG_RESULT:
+        result = replace(result, message="")
     return replace(result, score=question.points * share, diagnoses=found)
 
 

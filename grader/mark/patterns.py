@@ -58,7 +58,8 @@ def typed_pattern(reading: Reading, key: Value, tolerance: Tolerance) -> tuple[D
         text = f"{shown} is 100 times too small. If a percentage is asked for, give it without %."
         return _found("gave a hundredth of the answer", text)
     if _is_rounded(got, wanted):
-        return _found(_FIGURES, f"{shown} is rounded too far. Give more figures: {tolerance}.")
+        text = f"{shown} is rounded too far. Give more figures, as it is marked {tolerance}."
+        return _found(_FIGURES, text)
     if wanted.ndim == 1 and len(set(wanted.tolist())) >= FEWEST_ALIKE:
         reordered = np.empty_like(got)
         reordered[np.argsort(wanted)] = np.sort(got)
@@ -129,7 +130,7 @@ def function_pattern(
         )
         return _found("returned NaN or infinity", text)
     if len({show(got) for got, _ in arrays}) == 1 < len({show(key) for _, key in arrays}):
-        text = "Your function returns the same value whatever it is given. Use its parameters."
+        text = "Your function returned the same value for every input that was tried."
         return _found("returned a fixed value", text)
     if all(got.ndim == 2 and compare(got.T, wanted, tolerance) for got, wanted in arrays):
         return _found(_TRANSPOSED, "Your result is transposed: swap its rows and columns.")

@@ -7,9 +7,10 @@ import numpy as np
 
 from grader.mark import diagnosis
 from grader.mark.answers import Read
-from grader.mark.carried import Earlier, Route, like_the_key, routes
+from grader.mark.carried import Earlier, Route, followed, hidden_by_rounding, like_the_key, routes
 from grader.mark.patterns import too_few_figures, typed_pattern
 from grader.record.result import Feedback, Note, QuestionResult
+from grader.solver.flaws import is_numeric
 from grader.solver.key import Key, judge
 from grader.solver.mistakes import slips
 from grader.spec.exercise import Question
@@ -18,6 +19,8 @@ from grader.values.kinds import Value
 from grader.values.read import Reading
 from grader.values.show import show, show_shape
 
+FEWEST_FILLED = 3
+
 
 def mark_typed(
     key: Key, reads: Mapping[str, Read], feedback: Feedback
@@ -25,16 +28,23 @@ def mark_typed(
     exercise = key.exercise
     earlier: dict[str, Earlier] = {}
     results = {}
-    # A question reaches more names than any that it builds on, so those are marked before it.
-    for name in sorted(exercise.typed, key=lambda name: len(exercise.reaches[name].names)):
+    carries = not _is_filled_in(key, reads)
+    for name in exercise.marking_order:
         read = reads[name]
         results[name] = read.result
         if read.reading:
             marking = _Marking(key, exercise.typed[name], read.result, read.reading, feedback)
             results[name] = marking.mark(earlier)
-            if built_on := marking.as_earlier(results[name]):
+            if carries and (built_on := marking.as_earlier(results[name])):
                 earlier[name] = built_on
     return results
+
+
+def _is_filled_in(key: Key, reads: Mapping[str, Read]) -> bool:
+    """Whether one number stands in every blank. Zeros follow from zeros, with no work done."""
+    readings = [(name, read.reading.value) for name, read in reads.items() if read.reading]
+    typed = [np.ravel(value).tolist() for name, value in readings if is_numeric(key.typed[name])]
+    return len(typed) >= FEWEST_FILLED and len({x for each in typed for x in each}) == 1
 
 
 class _Marking:
@@ -57,7 +67,7 @@ class _Marking:
         if self.comparison:
             return right
         ways = list(routes(self.key, question, earlier))
-        route = next((r for r in ways if judge(r.evaluator, question, value, r.answer)), None)
+        route = followed(question, value, ways, earlier)
         if route is None:
             return self.wrong(earlier, next((way for way in ways if way.wrong), None))
         if not route.wrong:
@@ -113,12 +123,15 @@ class _Marking:
 
     def message(self, *, explained: bool) -> str:
         if self.comparison.fault == "shape":
-            shapes = (show_shape(np.shape(x)) for x in (self.reading.value, self.expected))
-            return "You gave {}, but the answer is {}.".format(*shapes)
+            got, wanted = (show_shape(np.shape(x)) for x in (self.reading.value, self.expected))
+            if self.feedback == "hints" and np.ndim(self.expected):
+                # A list's length can be what the question is about.
+                return f"You gave {got}, but the answer has another shape."
+            return f"You gave {got}, but the answer is {wanted}."
         if explained:
             return ""
         if self.question.condition and self.question.meaning:
-            return f"This does not meet the condition: {self.question.meaning.rstrip('.')}."
+            return f"The question asks for {self.question.meaning.rstrip('.')}. Yours is not one."
         if self.feedback == "hints":
             return too_few_figures(self.reading, self.question.tolerance)
         differing = self.comparison.differing
@@ -138,4 +151,7 @@ class _Marking:
             return None
         typed = like_the_key(self.key, self.question.id, self.comparison.aligned)
         alike = (x for x in self.unrounded if np.shape(x) == np.shape(typed))
-        return Earlier((typed, *alike), result.verdict == "correct")
+        if result.verdict == "correct":
+            return Earlier((typed, *alike), right=True)
+        hidden = hidden_by_rounding(self.key, self.question.id, self.reading)
+        return Earlier((typed, *alike), right=False, hidden=hidden)

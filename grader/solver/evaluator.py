@@ -4,11 +4,11 @@ Variants, carried errors, diagnosis and hidden cases all use `replacing`.
 """
 
 import ast
-import inspect
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial, reduce
+from inspect import Parameter, signature
 from itertools import pairwise
 from typing import Any
 
@@ -117,7 +117,7 @@ class Evaluator:
             if question.choice:
                 trace.value = _picked(question.choice, trace.value)
             elif question.kind == "typed" and isinstance(trace.value, tuple):
-                trace.value = operators.array_of(list(trace.value))
+                trace.value = _joined(trace.value)
         except ValueError as error:
             raise self.exercise.fault(str(error), expression.line) from None
         return trace
@@ -150,6 +150,15 @@ class Evaluator:
         said = (str(each.message) for each in caught if each.category is NotUnique)
         walk.trace.not_unique = next(said, "")
         return walk.trace
+
+
+def _joined(parts: tuple[Value, ...]) -> Value:
+    if len({np.shape(part) for part in parts}) > 1:
+        raise ValueError(
+            f"this gives {len(parts)} values of different shapes, and a typed answer is one. "
+            "Ask for each in a question of its own, with [0], [1] and so on."
+        )
+    return operators.array_of(list(parts))
 
 
 def _picked(choice: Choice, value: Value) -> Choice:
@@ -273,10 +282,13 @@ def _fresh(value: Value) -> Value:
 def _check_signature(
     function: Callable[..., Value], arguments: tuple[Value, ...], keywords: dict[str, Value]
 ) -> None:
-    signature = inspect.signature(function)
+    expected = signature(function)
     try:
-        signature.bind(*arguments, **keywords)
+        expected.bind(*arguments, **keywords)
     except TypeError as error:
-        names = signature.parameters
+        names = expected.parameters
         hint = "".join(did_you_mean(word, names) for word in keywords if word not in names)
+        by_name = [f"{name}=" for name in names if names[name].kind == Parameter.KEYWORD_ONLY]
+        if by_name and "too many" in str(error):
+            hint += f" Give these by name: {', '.join(by_name)}."
         raise ValueError(f"{error}; its parameters are {', '.join(names)}.{hint}") from None

@@ -62,6 +62,8 @@ def arithmetic(operator: type, left: Value, right: Value) -> Value:
         _check_product(a.shape, b.shape)
     else:
         _check_elementwise(a.shape, b.shape)
+    if operator is ast.Pow and a.ndim == 2 and len(a) == len(a.T) > 1 and not b.ndim and b == -1:
+        raise ValueError("** works entry by entry. Write inverse(A) for a matrix, or else 1 / A.")
     # Whole numbers are worked as floats, because numpy's integers overflow without a word.
     result = _ARITHMETIC[operator](a.astype(float), b.astype(float))
     whole = operator is not ast.Div and a.dtype.kind != "f" and b.dtype.kind != "f"
@@ -72,7 +74,9 @@ def arithmetic(operator: type, left: Value, right: Value) -> Value:
 
 def comparison(operator: type, left: Value, right: Value) -> Value:
     a, b = (np.asarray(_label(side)) for side in (left, right))
-    if not (a.dtype.kind == b.dtype.kind == "U" and operator in (ast.Eq, ast.NotEq)):
+    if a.dtype.kind == b.dtype.kind == "U" and operator in (ast.Eq, ast.NotEq):
+        _check_spelling(set(a.ravel().tolist()), set(b.ravel().tolist()))
+    else:
         a, b = numbers(left), numbers(right)
     _check_elementwise(a.shape, b.shape)
     return plain(_COMPARISONS[operator](a, b))
@@ -89,6 +93,14 @@ def truth(value: Value) -> bool:
 
 def _label(value: Value) -> Value:
     return show(value) if isinstance(value, Choice) else value
+
+
+def _check_spelling(left: set[str], right: set[str]) -> None:
+    """A label in another case would equal nothing, and so give a wrong key without a word."""
+    folded = {label.casefold(): label for label in sorted(left - right)}
+    for label in sorted(right - left):
+        if other := folded.get(label.casefold()):
+            raise ValueError(f"'{label}' never equals '{other}'. Spell them alike.")
 
 
 def _mismatch(a: tuple[int, ...], b: tuple[int, ...], verb: str) -> ValueError:

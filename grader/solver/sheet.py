@@ -53,8 +53,8 @@ def tolerance_words(question: Question, key: Value) -> str:
     numeric = any(np.asarray(part).dtype.kind in "iuf" for part in parts)
     words = [str(question.tolerance)] if numeric else []
     if question.condition:
-        words.append(f"or {question.meaning or 'any other answer that is as right'}")
-    return ", ".join(words)
+        words.append(f"{question.meaning.rstrip('.') or 'any answer that is as right'} will do")
+    return "; ".join(words)
 
 
 def _question(key: Key, question: Question, working: Working | None) -> SheetQuestion:
@@ -85,7 +85,7 @@ def _function_question(function: FunctionKey, ask: str, *, solutions: bool) -> S
         tolerance=tolerance_words(question, function.tests[0].cases[0].expected),
         signature=question.signature,
         examples=tuple(
-            Example(test.name, show(test.cases[0].expected, most=_MOST_IN_PROSE))
+            Example(test.name, show(test.cases[0].expected, most=_MOST_IN_PROSE, code=True))
             for test in function.examples
         ),
         forbidden=question.forbid,
@@ -95,10 +95,9 @@ def _function_question(function: FunctionKey, ask: str, *, solutions: bool) -> S
 
 def _function_working(function: FunctionKey) -> tuple[Step, ...]:
     question = function.question
-    formula = Text(f"`{question.signature}` must return `{question.answer.text}`.")
-    definition = () if question.answer.text == question.signature else (formula,)
     if not function.examples:
-        return definition
+        formula = Text(f"`{question.signature}` must return `{question.answer.text}`.")
+        return () if question.answer.text == question.signature else (formula,)
     local = function.local(function.examples[0].cases[0].arguments)
     steps = Working(function.evaluator).steps(question, local)
-    return (*definition, Text("For the first example:"), *steps)
+    return (Text("For the first example:"), *steps)

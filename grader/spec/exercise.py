@@ -136,6 +136,12 @@ class Exercise:
         return {name: self.reach([expression]) for name, expression in self.definitions.items()}
 
     @cached_property
+    def marking_order(self) -> list[str]:
+        """The typed questions, each after those that its answer builds on."""
+        names = (name for last in self.typed for name in (*self.reaches[last].names, last))
+        return [name for name in dict.fromkeys(names) if name in self.typed]
+
+    @cached_property
     def own_steps(self) -> dict[Question, list[str]]:
         """The `let` names that each question needs, other than through an earlier answer."""
         asked = self.questions.values()

@@ -8,6 +8,18 @@ from grader.errors import did_you_mean
 from grader.spec.exercise import Exercise, Prose, Question
 from grader.spec.expression import CONSTANTS, RANDOM_FUNCTIONS, Expression
 
+# Usual names that are spelt too unlike ours for the nearest one to be the right one.
+_KNOWN_AS = {
+    "ln": "log",
+    "inv": "inverse",
+    "pinv": "pseudo_inverse",
+    "lstsq": "least_squares",
+    "det": "determinant",
+    "var": "variance",
+    "cov": "covariance",
+    "eye": "identity",
+    "avg": "mean",
+}
 PLACEHOLDER = re.compile(r"\{\{\s*([^\W\d]\w*)\s*\}\}")
 CONDITION_NAMES = ("value", "answer")
 MAX_CHAIN = 100
@@ -98,7 +110,8 @@ def _check(
         if name in RANDOM_FUNCTIONS:
             cause = f"{name}() is random, so it belongs under 'draw' or 'vary'."
         else:
-            cause = f"unknown function '{name}'.{did_you_mean(name, sorted(functions))}"
+            meant = _KNOWN_AS.get(name, name)
+            cause = f"unknown function '{name}'.{did_you_mean(meant, sorted(functions))}"
         raise exercise.fault(cause, expression.line)
 
 

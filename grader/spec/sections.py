@@ -6,7 +6,7 @@ fifth of the time of grading one submission to import.
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, ClassVar, TypeVar
@@ -59,7 +59,7 @@ class Section:
 
     @classmethod
     def read(cls: type[_S], tree: Tree, path: KeyPath) -> _S:
-        entries, self = _entries(tree), cls()
+        entries, self = _entries(tree, cls.keys), cls()
         # First, as a misspelt key also shows as a missing one, which says less.
         for name in entries:
             if name not in cls.keys:
@@ -86,9 +86,11 @@ class Section:
         return Kind(schema, cls.read)
 
 
-def _entries(tree: Tree) -> dict[str, Tree]:
+def _entries(tree: Tree, names: Iterable[str] = ()) -> dict[str, Tree]:
     if not isinstance(tree, dict):
-        raise ValueError("must be a mapping of 'name: value' lines")
+        known = f", with names from: {', '.join(names)}" if names else ""
+        undash = ". Put a name and a colon in place of each '-'" * isinstance(tree, list)
+        raise ValueError(f"must be a mapping of 'name: value' lines{known}{undash}")
     return tree
 
 

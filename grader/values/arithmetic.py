@@ -165,4 +165,4 @@ class _Parser:
             return Unreadable(f"{text} is unfinished: a number or a closing bracket is missing.")
         if token == self.text.lower():
             return Unreadable(f"{text} is not a number. {_MEND}")
-        return Unreadable(f"{text} is not a number, because of {quote(token)}. {_MEND}")
+        return Unreadable(f"{text} is not a number: {quote(token)} has no place in one. {_MEND}")

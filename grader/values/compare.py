@@ -100,6 +100,11 @@ def compare(
     if isinstance(key, Choice):
         return _compare_choice(value, key)
     got, wanted = as_array(value), as_array(key)
+    if got is None and isinstance(value, list):
+        # Such as [intercept, *weights], where the intercept is an array of one number.
+        got = as_array(
+            [x.item() if isinstance(x, np.ndarray) and x.size == 1 else x for x in value]
+        )
     if got is None or wanted is None or (got.dtype.kind == "U" and wanted.dtype.kind != "U"):
         return Comparison("type")
     reshaped = got.shape != wanted.shape

@@ -24,12 +24,19 @@ def show_number(number: float | Fraction, figures: int = FIGURES) -> str:
     return f"{float(text):.0f}" if 0 < int(exponent) < 12 else f"{mantissa}e{int(exponent)}"
 
 
-def show(value: Value, figures: int = FIGURES, most: int = MOST_ENTRIES) -> str:
-    """One line of plain text. An axis longer than `most` is abridged."""
+def show(
+    value: Value, figures: int = FIGURES, most: int = MOST_ENTRIES, *, code: bool = False
+) -> str:
+    """One line of plain text. An axis longer than `most` is abridged.
+
+    With `code`, truth values and labels are spelt as Python spells them.
+    """
     if isinstance(value, float):
         return show_number(value, figures)
     if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
         value = value.item()
+    if code and isinstance(value, bool | str):
+        return repr(value)
     if isinstance(value, bool):
         return "Yes" if value else "No"
     if isinstance(value, int):
@@ -43,8 +50,8 @@ def show(value: Value, figures: int = FIGURES, most: int = MOST_ENTRIES) -> str:
     if isinstance(value, Opaque):
         return f"an object of type {value.type_name}"
     if isinstance(value, np.ndarray | list | tuple):
-        items = list(value) if len(value) <= most else [*value[: most - 2], "…", value[-1]]
-        inside = ", ".join(show(item, figures, most) for item in items)
+        items = list(value) if len(value) <= most else [*value[: most - 2], ..., value[-1]]
+        inside = ", ".join("…" if x is ... else show(x, figures, most, code=code) for x in items)
         return f"({inside})" if isinstance(value, tuple) else f"[{inside}]"
     return str(value)
 

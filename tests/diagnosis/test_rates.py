@@ -12,7 +12,7 @@ from grader.mark.submission import mark_work
 from grader.sandbox.runner import Runner
 from grader.solver.flaws import is_numeric
 from tests.classroom import ROOT, questions
-from tests.diagnosis import wrong_linear, wrong_other
+from tests.diagnosis import wrong_linear, wrong_other, wrong_unseen
 
 STUDENT = "all-correct"
 WRONG = [*wrong_linear.WRONG, *wrong_other.WRONG]
@@ -27,26 +27,40 @@ def solvers():
 def mark(solvers):
     with Runner() as runner:
 
-        def mark(exercise, suffix, text):
+        def mark(exercise, suffix, text, student=STUDENT):
             solver, files = solvers[exercise], {exercise + suffix: text.encode()}
             work = find_work(files, [solver.exercise.wanted])[exercise]
-            return questions(mark_work(solver, STUDENT, work, files, runner, "full").result)
+            return questions(mark_work(solver, student, work, files, runner, "full").result)
 
         yield mark
 
 
-def test_nine_in_ten_wrong_solutions_are_named_rightly(mark):
+def outcomes(mark, solutions, student):
     found = defaultdict(list)
-    for exercise, question, text, mistake in WRONG:
+    for exercise, question, text, mistake in solutions:
         submission = (".py", text) if "def " in text else (".yaml", f"{question}: {text}")
-        answer = mark(exercise, *submission)[question]
+        answer = mark(exercise, *submission, student)[question]
+        assert answer.score < answer.max, text
         named = [each.mistake for each in answer.diagnoses if each.mistake]
         outcome = "rightly" if mistake in named else "wrongly" if named else "not at all"
         found[outcome].append((exercise, question, mistake, answer.verdict, named))
     print({outcome: len(cases) for outcome, cases in found.items()})
+    return found
+
+
+def test_nine_in_ten_wrong_solutions_are_named_rightly(mark):
+    found = outcomes(mark, WRONG, STUDENT)
     assert len(WRONG) >= 60
     assert found["wrongly"] == []
     assert len(found["rightly"]) >= 0.9 * len(WRONG), found["not at all"]
+
+
+def test_solutions_written_without_the_list_get_no_false_name(mark):
+    found = outcomes(mark, wrong_unseen.WRONG, None)
+    assert found["wrongly"] == []
+    # A lone 1, and a function that is always 0, are too little evidence.
+    missed = {mistake for _, _, mistake, *_ in found["not at all"]}
+    assert missed == {None, "norm.signs_kept", "leave_one_out.training_data"}
 
 
 def near(key, chance):

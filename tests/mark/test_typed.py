@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 
-from tests.classroom import Course, mark_each, questions
+from tests.classroom import ROOT, Course, mark_each, questions
 
 CHAIN = """
 given:
@@ -28,7 +28,12 @@ CARRYING = {
     "error: 1.4\nexcess: 0.5\nscaled: -6": "wrong wrong wrong missing",
     "error: lots\nexcess: -0.2\nscaled: 2": "unreadable wrong correct missing",
     "error: [1, 2]\nexcess: [-0.6, 0.4]": "wrong wrong missing missing",
-    "error: 1e308\nexcess: 1e308\nscaled: 1e308": "wrong carried wrong missing",
+    # Worked on from 1.4349, and from 1.667, neither of which was typed.
+    "error: 1.43\nexcess: -0.1651": "wrong carried missing missing",
+    "error: 1.43\nexcess: -0.163": "wrong wrong missing missing",
+    "error: 1.43000\nexcess: -0.166": "wrong wrong missing missing",
+    "error: 1.67\nexcess: 0.067": "correct correct missing missing",
+    "error: 1e308\nexcess: 1e308\nscaled: 1e307": "wrong carried wrong missing",
 }
 
 
@@ -163,3 +168,33 @@ def test_a_question_for_a_person_is_pending(tmp_path):
     assert (questions(result)["why"].verdict, result.settled) == ("pending", False)
     assert "It overfits." in course.page("s1")
     assert course.run.under(100) == ()
+
+
+def test_one_number_in_every_blank_carries_nothing(tmp_path):
+    exercise = """
+    questions:
+      a: {ask: What?, answer: 2.5}
+      b: {ask: Twice that?, answer: 2 * a}
+      c: {ask: Its square?, answer: a ** 2}
+    """
+    texts = ["a: 0\nb: 0\nc: 0", "a: 2\nb: 4\nc: 4"]
+    marked = mark_each(tmp_path, exercise, texts, ".yaml").values()
+    assert [sum(answer.score for answer in each.values()) for each in marked] == [0, 2]
+
+
+def test_an_error_is_carried_by_any_way_that_is_accepted(tmp_path):
+    exercise = ROOT / "exercises" / "football-weights.yaml"
+    # The first rating is 321 and the bias is −330. The squares of these misses add up to 40.
+    text = "ratings: [331, 343, 311, 347]\nscores: [1, 13, -19, 17]\nmisses: 4 4 2 2\nerror: 5"
+    marked = mark_each(tmp_path, exercise, [text], ".yaml")[text]
+    assert (marked["scores"].verdict, marked["scores"].carried_from) == ("carried", ("ratings",))
+    assert (marked["error"].verdict, marked["error"].carried_from) == ("carried", ("misses",))
+
+
+@pytest.mark.parametrize(("level", "told"), [("full", True), ("hints", False)])
+def test_hints_do_not_give_a_lists_length(tmp_path, level, told):
+    exercise = "questions:\n  q: {ask: Which are visited?, answer: [4, 1, 7, 2, 6]}"
+    message = mark_each(tmp_path, exercise, ["q: 4 1"], ".yaml", feedback=level)["q: 4 1"][
+        "q"
+    ].message
+    assert "length 2" in message and ("length 5" in message) == told

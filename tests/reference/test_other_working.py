@@ -52,6 +52,7 @@ CALLS = {
     "highest": [call(a=1, b=2)],
     "variance": [call(X, axis=0)],
     "std": [call(LONG, ddof=1)],
+    "mean": [call(LONG), call(X, axis=0)],
     "dot": PAIRS,
     "norm": [call(v, p) for v in ([3, -4], LONG) for p in (0, 1, 2, 2.5, "max")],
     "unit_vector": [call([3e-30, -4])],

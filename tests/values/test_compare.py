@@ -94,3 +94,9 @@ def test_whatever_is_returned_gets_a_verdict(value, key):
 )
 def test_cases(value, key, tolerance, right):
     assert bool(compare(value, key, tolerance)) is right
+
+
+def test_an_entry_may_be_an_array_of_one_number():
+    key = np.array([1.0, 2.0, 3.0])
+    assert compare([np.array([1.0]), 2.0, 3.0], key, Tolerance())
+    assert not compare([np.array([1.0, 2.0]), 3.0], key, Tolerance())

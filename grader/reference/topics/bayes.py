@@ -199,6 +199,17 @@ def _(prior: ArrayLike, sensitivity: float, specificity: float, **more: Any) -> 
     return evidence(prior, sensitivity, 1 - specificity, **more)
 
 
+@posterior.mistake(
+    "complement",
+    title="gave the probability of not having the condition",
+    says="{got} comes from the probability of being free of the condition. The question asks for "
+    "that of having it.",
+    hint="Which event is known to have happened, and which is uncertain?",
+)
+def _(*args: Any, **more: Any) -> Any:
+    return 1 - posterior(*args, **more)
+
+
 @posterior.mistake("specificity", **_FALSE_ALARMS)
 def _(prior: ArrayLike, sensitivity: float, specificity: float, **more: Any) -> Any:
     return posterior(prior, sensitivity, 1 - specificity, **more)

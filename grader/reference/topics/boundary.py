@@ -110,6 +110,16 @@ def _(X: ArrayLike, w: ArrayLike, b: float = 0) -> Any:
     return predict(X, w, b)
 
 
+@boundary_distance.mistake(
+    "squared_length",
+    title="divided the score by the squared length of w",
+    says="{got} comes from dividing the score by w·w. Divide by its root, the length of w.",
+    hint="Doubling w and b leaves the boundary where it is. Check that your distance stays too.",
+)
+def _(X: ArrayLike, w: ArrayLike, b: float = 0) -> Any:
+    return boundary_distance(X, w, b) / float(np.linalg.norm(vector(w, "w")))
+
+
 @reference
 def least_squares_classifier(X: ArrayLike, y: ArrayLike) -> Array:
     """The least-squares weights for the target $+1$ in class 1 and $-1$ in class 0, so that the

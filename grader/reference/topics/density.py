@@ -139,6 +139,17 @@ def _(x: ArrayLike, *args: Any, **more: Any) -> Any:
     return histogram_density(x, *args, **more) * np.size(x)
 
 
+@histogram_density.mistake(
+    "counts",
+    title="gave counts for a density",
+    says="{got} comes from the counts alone. Divide each by N and by its bin's width, so that the "
+    "bars' areas add up to 1.",
+    hint="What is the total area under your histogram?",
+)
+def _(x: ArrayLike, edges: ArrayLike, at: Any = None, *, closed: str = "left") -> Any:
+    return _heights_at(1.0 * histogram(x, edges, closed=closed), _edges(x, edges), at, closed)
+
+
 @shared(
     [histogram, histogram_density],
     "other_edge",
@@ -270,3 +281,15 @@ def _(x: ArrayLike, at: ArrayLike, bandwidth: float, *, kernel: str = "gaussian"
 def _(x: ArrayLike, at: ArrayLike, bandwidth: float, *, kernel: str = "gaussian") -> Any:
     only_if(kernel in ("parzen", "uniform"))
     return kde(x, at, bandwidth, kernel="uniform" if kernel == "parzen" else "parzen")
+
+
+@kde.mistake(
+    "wide_window",
+    title="counted the values within h to each side",
+    says="{got} comes from counting the values within h to each side. This window is h wide in "
+    "all, so it reaches h/2.",
+    hint="How far to each side does the question's kernel reach?",
+)
+def _(x: ArrayLike, at: ArrayLike, bandwidth: float, *, kernel: str = "gaussian") -> Any:
+    only_if(kernel == "parzen")
+    return kde(x, at, bandwidth, kernel="uniform") * 2 ** _features(x)

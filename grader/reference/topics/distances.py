@@ -188,6 +188,20 @@ shared([standardise], "other_divisor", **OTHER_DIVISOR)(other_divisor)
 
 
 @standardise.mistake(
+    "whole_matrix",
+    title="standardised all the features together",
+    says="{got} comes from one mean and one spread for the whole matrix. Each feature needs its "
+    "own: axis=0 in numpy.",
+    hint="Which values did you take each mean over?",
+)
+def _(X: ArrayLike, by: ArrayLike | None = None, *, ddof: int = 0) -> Any:
+    X, centre, _ = _scaling(X, by, ddof)
+    only_if(centre.ndim > 0)
+    pooled = np.ravel(X if by is None else by)
+    return standardise(X.ravel(), pooled, ddof=ddof).reshape(X.shape)
+
+
+@standardise.mistake(
     "variance",
     title="standardised by the variance",
     says="{got} comes from dividing by the variance. Divide by its square root, the standard "

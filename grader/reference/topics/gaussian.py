@@ -210,6 +210,18 @@ def _(x: ArrayLike, mean: ArrayLike, covariance: ArrayLike) -> Any:
 
 
 @gaussian_density.mistake(
+    "one_feature_constant",
+    title="used one feature's constant in a Gaussian",
+    says="{got} comes from a constant with 2π once. Under the root, there is a factor of 2π for "
+    "each feature.",
+    hint=_FORMULA_HINT,
+)
+def _(x: ArrayLike, mean: ArrayLike, covariance: ArrayLike) -> Any:
+    only_if(np.size(mean) > 1)
+    return _density(*_terms(x, mean, covariance), 1)
+
+
+@gaussian_density.mistake(
     "independent",
     title="ignored the covariance between features",
     says="{got} comes from multiplying one density for each feature, which is right only when they "

@@ -147,6 +147,11 @@ def _known(
     declare(descent_trace, slice(None))
 
 
+def _from_zero(descent: _Descent) -> Array:
+    only_if(bool(descent.start.any()))
+    return descent._replace(start=np.zeros_like(descent.start)).trace()
+
+
 def _stale(descent: _Descent) -> Array:
     only_if(descent.steps > 1)
     move = descent.rate * descent.gradient(descent.start)
@@ -183,6 +188,13 @@ _known(
     "{got} stops one step early. The starting weights do not count as a step.",
     UPDATE_HINT,
     lambda descent: descent._replace(steps=max(descent.steps - 1, 0)).trace(),
+)
+_known(
+    "from_zero",
+    "started from zero weights",
+    "{got} comes from starting with every weight at zero. Start from the weights that are given.",
+    UPDATE_HINT,
+    _from_zero,
 )
 _known(
     "no_sigmoid",

@@ -46,6 +46,9 @@ def _entropy_formula(result: float, weights: ArrayLike, base: float) -> Formula:
 @reference
 def entropy(labels: ArrayLike, *, base: float = 2) -> float:
     r"""The entropy $-\sum_c p_c \log p_c$ of a list of labels: in bits, or with `base=e` nats."""
+    given = label_list(labels, "labels")
+    if given.dtype.kind == "f" and (given % 1).any() and abs(given.sum() - 1) < 0.02:
+        raise ValueError("these are probabilities, not labels. Use distribution_entropy().")
     return _entropy(_counts(labels), base)
 
 

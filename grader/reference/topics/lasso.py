@@ -325,3 +325,13 @@ def _(z: ArrayLike, amount: float) -> Any:
 )
 def _(z: ArrayLike, amount: float) -> Any:
     return plain(np.maximum(soft_threshold(z, amount), 0))
+
+
+@soft_threshold.mistake(
+    "sign_lost",
+    title="did not put the sign back after shrinking",
+    says="{got} comes from max(|z| − amount, 0) alone. Multiply it by the sign of z.",
+    hint="Check what happens to a large negative value.",
+)
+def _(z: ArrayLike, amount: float) -> Any:
+    return plain(np.abs(soft_threshold(z, amount)))

@@ -4,7 +4,7 @@ The names are those that authors expect, so several of Python's own are hidden i
 """
 
 import builtins
-from collections.abc import Callable, Sized
+from collections.abc import Callable, Iterator, Sized
 from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any
 
@@ -15,6 +15,7 @@ from grader.reference.arrays import Array, finite, numbers, plain, positive, vec
 from grader.reference.declare import NoSingleAnswer, reference
 from grader.reference.labels import entries, matching, same
 from grader.reference.mistakes import LAST_STEP_HINT, shared
+from grader.reference.steps import Formula, Step, tex
 from grader.values.kinds import Value
 from grader.values.show import show
 
@@ -185,6 +186,12 @@ def cumulative_sum(x: ArrayLike) -> Array:
 def mean(x: ArrayLike, *, axis: int | None = None) -> Any:
     """The mean of all entries, or along an axis. Of truth values, it is the share that hold."""
     return _along(np.mean, numbers(x, "x"), axis)
+
+
+@mean.steps
+def _(result: Any, x: ArrayLike, *, axis: int | None = None) -> Iterator[Step]:
+    total, n = np.sum(x, axis=axis), np.size(x) // np.size(result)
+    yield Formula(rf"\text{{mean}} = \frac{{1}}{{{n}}} \times {tex(total)} = {tex(result)}")
 
 
 @reference

@@ -74,7 +74,7 @@ def _(z: ArrayLike) -> Any:
 @sigmoid.mistake(
     "skipped",
     title="did not apply the sigmoid",
-    says="{got} uses the score itself. Pass it through the sigmoid to get a probability.",
+    says="{got} uses the score itself. Pass the score through the sigmoid to get a probability.",
     hint=SHAPE_HINT,
 )
 def _(z: ArrayLike) -> Any:

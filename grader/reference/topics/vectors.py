@@ -120,6 +120,18 @@ def _(v: ArrayLike, p: float | str = 2) -> float:
     return math.fsum(v) if p == 1 else float(v.max())
 
 
+@norm.mistake(
+    "other_norm",
+    title="mixed up the L1 and L2 norms",
+    says="{got} comes from the other norm. The L1 norm adds the absolute values, and the L2 norm "
+    "is the root of the sum of the squares.",
+    hint="Check which norm the question asks for.",
+)
+def _(v: ArrayLike, p: float | str = 2) -> float:
+    only_if(_order(p) in (1, 2))
+    return norm(v, 3 - _order(p))
+
+
 @reference
 def unit_vector(v: ArrayLike) -> Array:
     """The vector of Euclidean length 1 in the direction of `v`."""
