@@ -107,7 +107,7 @@ def _fill(book: Gradebook, item: Item, marks: list[Mark]) -> tuple[dict[int, str
     for person, row in book.rows.items():
         mark = placing.marks.get(person)
         if mark is None or mark.absent:
-            told[_ABSENT].append(person.id)
+            told[_ABSENT] += [person.id] * (person not in placing.claimed)
         elif not mark.settled:
             told[_UNSETTLED].append(person.id)
         elif _is_decided(row, item):

@@ -93,6 +93,8 @@ def marks_in(results: Iterable[Result], exercises: Sequence[str]) -> list[Mark]:
 class Placing:
     marks: dict[Person, Mark]
     by_name: set[Person]
+    # The rows that some work fits, or may fit.
+    claimed: set[Person]
     # Why each mark that has no row has none.
     notices: list[str]
 
@@ -126,4 +128,6 @@ def place_marks(marks: Sequence[Mark], people: Iterable[Person]) -> Placing:
         notices.append(f"Not exported, as no row is theirs: {listed(unknown, MOST_NAMED)}.")
     if notices:
         notices.append("To place those marks, grade with a --roster that gives each student's ids.")
-    return Placing(placed, by_name, notices)
+    worked = (match for mark, match in zip(marks, matches, strict=True) if not mark.absent)
+    claimed = {person for match in worked for person in (*match.people, *match.candidates)}
+    return Placing(placed, by_name, claimed, notices)

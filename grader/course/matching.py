@@ -70,9 +70,12 @@ class Directory:
     def match(self, label: str, identity: Identity, prefix: str = "") -> Match:
         rest = label.removeprefix(prefix)
         name = identity.name or label
-        for key in (("alias", label), *([] if identity.system else [("id", label)])):
-            if found := self._find(*key):
-                return _one_of(found)
+        if found := self._find("alias", label):
+            return _one_of(found)
+        if not identity.system and (found := self._find("id", label)):
+            # One student's number in Canvas or Moodle may be another's student number.
+            others = self._find("any", _fold(label))
+            return _one_of(found if found[0] in others else found + others)
         # Student 7 is not group 7.
         personal = "id" in identity.ids or self._find("any", _fold(label))
         for team in () if personal else (name, name.partition(" - ")[0], rest):
@@ -169,7 +172,12 @@ def names_agree(person: Person, identity: Identity) -> bool:
     words, other = _words(person.name), _squash(identity.name)
     # Moodle's anonymous worksheet gives "Participant 731" as the name.
     unnamed = not words or not other or words[-1].isdigit()
-    return unnamed or any(word in other for word in words if len(word) > 1 or not word.isascii())
+    # Canvas runs the words together. Elsewhere, Li Wei is not the group Linear Legends.
+    whole = other if identity.system == "canvas" else [other, *_words(identity.name)]
+    shared = (
+        word in whole and len(word) > 1 if word.isascii() else word in other for word in words
+    )
+    return unnamed or "".join(words) == other or any(shared)
 
 
 def _differs(person: Person, identity: Identity) -> bool:

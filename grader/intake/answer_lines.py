@@ -12,16 +12,18 @@ from grader.intake.question_ids import QuestionIds
 
 MAX_EXPANDED = 2**20
 
-_BULLET = r"(?:[-*•|] +|\(?\d{1,3}[.)] +)?"
+_BULLET = r"(?:[-*•|] +|\(?(?:\d{1,3}[a-z]?|[a-z])[.)] +)?"
 _KEYED = re.compile(
     rf"""({_BULLET})[*`"'“‘]*(\w[^:=：\t"'“”‘’*`#|,;]{{0,79}})[*`"'”’]*"""
-    r" *(?:\t*[:：=]|\t|\|)(?:\*\*)?(.*)"
+    r" *(?:\t*(?:::|[:：=])|\t|\|)(?:\*\*)?(.*)"
 )
-_UNKEYED = re.compile(rf"{_BULLET}(\w[\w.]*)(?: *[,;] *| +)(.*)")
+_UNKEYED = re.compile(rf"{_BULLET}(\w[\w.]*)(?: *(?:[,;→]|-+>) *| +(?:is +)?)(.*)")
+_NEXT_PAIR = re.compile(r"[,;] *(?=[^\W\d]\w{0,79} *[:=])")
 _QUOTED = re.compile(r"""("(?:[^"\\]|\\.)*"|'(?:[^']|'')*')\s*,?\s*(?:#.*)?""", re.DOTALL)
 _COMMENT = re.compile(r"(?:^|(?<=[\s\d\])]))#.*|(?<=\s)// *[^\W\d].*")
 _DECORATION = re.compile(r"[-=_*.`~\s{},]*|```\w+|%YAML.*")
 _NUMERIC = re.compile(r"[-+−–.]*[\d\[(]|[])]")
+_PLAIN_NUMBER = re.compile(r"[-+−–.]*\d[\d.,/%eE+-]*")
 _BLOCK = re.compile(r"[|>][-+\d]{0,2}")
 _TAG = re.compile(r"!![\w/]+(?:\s+|$)")
 _ANCHOR = re.compile(r"(?:^|(?<=[\[ ]))&([\w-]+)(?:\s+|$)")
@@ -61,6 +63,8 @@ class _Open:
     def goes_on_in(self, text: str, indent: int) -> bool:
         if not self.parts or self.brackets > 0 or _is_bare_properties(self.parts[-1]):
             return True
+        if text.startswith(("=", "≈")):  # working, a step on each line
+            return True
         if text.startswith("- ") and self.parts[-1].lstrip().startswith("- "):
             return True
         if _NUMERIC.match(text) and _NUMERIC.match(self.parts[-1].lstrip("- ")):
@@ -74,7 +78,7 @@ def read_lines(lines: list[tuple[int, str]], ids: QuestionIds, name: str) -> lis
     opened: list[_Open] = []
     parents: list[_Open] = []
     group = 0
-    for number, line in lines:
+    for number, line in ((n, piece) for n, whole in lines for piece in _pieces(whole, ids)):
         text = line.strip()
         indent = len(line[: len(line) - len(line.lstrip())].expandtabs(4))
         last = opened[-1] if opened else None
@@ -105,6 +109,18 @@ def read_lines(lines: list[tuple[int, str]], ids: QuestionIds, name: str) -> lis
             pairs.append(Pair("", text, number))
     _finish(opened, name)
     return pairs
+
+
+def _pieces(line: str, ids: QuestionIds) -> list[str]:
+    """`mse1 = 3, mse2 = 4` as two lines, where it holds nothing but ids and their numbers."""
+    if not _NEXT_PAIR.search(line):
+        return [line]
+    pieces = _NEXT_PAIR.split(_COMMENT.sub("", line))
+    pairs = (_KEYED.match(piece.strip()) for piece in pieces)
+    if all(p and ids.find(p[2]) and _PLAIN_NUMBER.fullmatch(p[3].strip()) for p in pairs):
+        margin = line[: len(line) - len(line.lstrip())]
+        return [margin + piece.strip() for piece in pieces]
+    return [line]
 
 
 def _keyed(text: str, number: int, ids: QuestionIds, last: _Open | None) -> Pair | None:

@@ -12,6 +12,7 @@ from grader.errors import InputError
 from grader.files.tables import TOP_ROWS, Rows, is_remark, read_sheets
 from grader.files.times import is_day_first, read_time
 from grader.files.workbook import Stored
+from grader.intake.listing import listed
 from grader.intake.question_ids import QuestionIds, canonical_id
 from grader.record.result import Identity, Location, Note
 from grader.record.work import Files, Refused, Source, Wanted
@@ -114,6 +115,10 @@ def _sources(name: str, sheet: Rows, top: int, every: Sequence[QuestionIds]) -> 
             row
         )
     unused = _unused_columns(header, roles, questions, every)
+    if twins := [e for e, own in questions.items() if [*questions.values()].count(own) > 1]:
+        unused.append(
+            f"{name} fits {listed(twins)} equally, and was marked for each. Name it for one."
+        )
     sources = []
     for attempts in by_student.values():
         timed = all(row.time for row in attempts)

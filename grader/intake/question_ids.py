@@ -11,6 +11,7 @@ from grader.record.work import Wanted
 _NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 # "3. mse1: What is…", "mse1 (to 3 figures)" and "What is…? [mse1]".
 _LEADING = re.compile(r"(?:[Qq]?\d+[.):] +)?[\[(]?([^\s:()\[\]]+?)(?:[:)\]]|\. | [-–—(\[])")
+_NUMBERED = re.compile(r"(?:Q|Question) ?\d+ +(\w+)$", re.IGNORECASE)
 _TRAILING = re.compile(r"[\[(]([^()\[\]]+)[])]\W*$")
 # The columns that a form's quiz mode adds for each question.
 _ABOUT = re.compile(r"^(?:Points|Feedback) - |\[(?:Score|Feedback)\]$")
@@ -55,7 +56,8 @@ class QuestionIds:
             return whole
         if _ABOUT.search(heading):
             return None
-        parts = (_LEADING.match(heading[:200]), _TRAILING.search(heading[-200:]))
+        start = heading[:200]
+        parts = (_LEADING.match(start), _NUMBERED.match(start), _TRAILING.search(heading[-200:]))
         found = {self.find(part[1]) for part in parts if part} - {None}
         return found.pop() if len(found) == 1 else None
 

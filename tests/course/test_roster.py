@@ -181,3 +181,22 @@ def test_any_edit_gives_a_table_or_a_named_error(tmp_path_factory, text, data):
             [result("mokafor", 11)], path, path.with_suffix(".out"), column=column
         )
         assert notices[0].startswith("Put 1 mark")
+
+
+def test_a_number_that_is_two_students_is_given_to_neither(roster):
+    people = roster(CANVAS.replace("4821,0071", "4821,4822"))
+    sources, notices = enrol([handed("4822"), handed("4823")], people)
+    assert owners(sources) == {"4822 (unmatched)": ["4822"], "4823": ["4823"]}
+    assert "perhaps 4822, 4821" in notices[0]
+
+
+def test_a_moodle_groups_number_is_not_a_participants(roster):
+    sources, _ = enrol([handed("Linear Legends", "moodle", moodle="733")], roster(MOODLE))
+    assert list(owners(sources)) == ["Linear Legends"]
+
+
+def test_a_row_with_work_in_doubt_is_not_said_to_have_none(tmp_path):
+    twice = [result(name, 3) for name in ("mokafor", "0071", "lwei")]
+    book = write(tmp_path / "book.csv", BLACKBOARD)
+    notices = export_gradebook(twice, book, tmp_path / "out.csv")
+    assert "Left as they were, as no work was found: José Núñez (line 3)." in notices

@@ -94,3 +94,11 @@ def test_any_sheet_gives_students_or_a_named_error(header, pieces):
             assert student and typed(source).keys() <= set(WANTED.typed)
     except (InputError, Refused) as error:
         assert "form.csv" in str(error)
+
+
+def test_a_sheet_that_fits_two_exercises_is_flagged_unless_it_names_one():
+    both = [WANTED, Wanted("resit", WANTED.typed, ())]
+    data = SHEETS["plain"].encode()
+    assert "fits week1, resit equally" in class_sheet("form.csv", data, both)[0].attention[0]
+    (named, _) = class_sheet("resit.csv", data, both)
+    assert (list(named.read()), named.attention) == (["resit.json"], ())

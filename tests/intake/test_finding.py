@@ -420,3 +420,23 @@ def test_prose_below_a_bar_need_not_be_indented():
     work = find({"football.yaml": text})
     assert texts(work) == {"prediction": ["It is flat: no slope.\nmse1 is large."], "mse2": ["1"]}
     assert texts(find({"football.yaml": "prediction: |\nmse1: 3"})) == {"mse1": ["3"]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("a) mse1: 3\nb) mse2: 4", "Q1 mse1: 3\nQuestion 2 mse2: 4", "mse1 -> 3\nmse2 → 4"),
+        *("mse1 is 3\nmse2:: 4", "mse1: 3, mse2: 4", "mse1=3; mse2=4  # both"),
+    ],
+)
+def test_other_ways_to_set_out_answers(text):
+    assert texts(find({"football.yaml": text})) == {"mse1": ["3"], "mse2": ["4"]}
+
+
+def test_an_id_in_a_reason_is_no_answer():
+    assert list(find({"football.yaml": "prediction: Yes, mse1 = 3"}).answers) == ["prediction"]
+
+
+def test_working_may_run_over_lines():
+    (answer,) = find({"football.yaml": "mse1: (1 + 2) / 4\n  = 3 / 4\n= 0.75"}).answers["mse1"]
+    assert answer.text.endswith("0.75") and read_value(answer.text, Form("number")).value == 0.75
