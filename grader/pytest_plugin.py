@@ -1,6 +1,5 @@
 """grader under pytest. It does nothing, and imports nothing more, without one of its options."""
 
-import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -54,7 +53,7 @@ class _Active:
         jobs = {
             "check": option.grader_check and partial(_check, config.rootpath),
             "verify": option.grader_verify and partial(_verify, Path(option.grader_verify)),
-            "grade": option.grader_grade and partial(_grade, option),
+            "grade": option.grader_grade and partial(_grade, config),
         }
         for name, job in jobs.items():
             if job:
@@ -126,7 +125,9 @@ def _verify(exercises: Path) -> Tests:
             yield name, partial(run, [f for f in verified.findings if f.question == question])
 
 
-def _grade(option: Any) -> Tests:
+def _grade(config: pytest.Config) -> Tests:
+    option = config.option
+
     def run(result: "Result", answer: "QuestionResult") -> None:
         if answer.verdict == "pending":
             pytest.skip("a person marks this")
@@ -137,7 +138,7 @@ def _grade(option: Any) -> Tests:
 
     with tempfile.TemporaryDirectory() as scratch:
         # Each worker of pytest-xdist collects, and two runs cannot share a folder.
-        first = os.environ.get("PYTEST_XDIST_WORKER", "gw0") == "gw0"
+        first = getattr(config, "workerinput", {}).get("workerid", "gw0") == "gw0"
         results = grader.grade(
             option.grader_grade,
             option.grader_submissions,

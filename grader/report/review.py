@@ -42,10 +42,10 @@ def _reasons(result: Result) -> Iterator[tuple[str, str]]:
         yield PROBLEM, result.problem
     for reason in result.attention:
         yield FLAGGED, reason
-    if unmarked(result):  # its unread answers and unused files are that one problem again
-        return
     if result.unused_files:
         yield UNUSED, listed(result.unused_files, 8)
+    if unmarked(result):  # its unread answers are that one problem again
+        return
     found: dict[str, list[str]] = {}
     for answer in result.questions:
         if answer.verdict in _BY_VERDICT:

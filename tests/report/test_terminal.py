@@ -70,11 +70,10 @@ def test_a_few_students_are_counted_and_not_made_a_percentage():
 
 
 def test_work_that_could_not_be_marked_is_reported_once():
-    refused = right(problem="It is a PDF.", unused_files=("a.pdf",))
+    refused = right(problem="It is a PDF.")
     text = terminal.summary(run_of([everywhere(refused, **lost("unreadable"))]), OUT)
     assert "s01: It is a PDF." in text
     assert "Unreadable" not in text
-    assert "not used" not in text
 
 
 def test_exercises_that_a_student_left_out_take_no_lines():
