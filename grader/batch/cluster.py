@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Collection, Iterator
 from concurrent import futures
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -23,8 +23,9 @@ WORKER_SECONDS = 600
 # How often the workers are counted, so that those who join late are given work.
 COUNT_SECONDS = 1
 
-# Run as text, so that it answers even on a worker where another grader is installed, or none.
+# Sent as text, as a worker that cannot unpickle a call dies without saying why.
 _VERSION = "__import__('grader.batch.versions', fromlist=['']).grader_version()"
+_RUN = "__import__('grader.batch.cluster', fromlist=['']).run_task(*sent)"
 
 
 class Report(NamedTuple):
@@ -44,10 +45,16 @@ class Cluster(Workers):
                 "--scheduler needs Dask. Install grader with its 'cluster' extra."
             ) from None
         dask: Any = distributed
+        self._opened = ExitStack()
         try:
             self._client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise GraderError(f"no Dask scheduler answers at {address}: {error}") from None
+        # It logs tracebacks for faults that it then mends, or that we report in a sentence.
+        log = logging.getLogger("distributed.client")
+        self._opened.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL)
+        self._opened.callback(self._client.close)
         self.job, self._address = job, address
         try:
             with self._connected():
@@ -64,9 +71,9 @@ class Cluster(Workers):
         self._executor = self._client.get_executor(pure=False)
 
     def submit(self, task: Task) -> Promise:
-        sent = self._sent, pickle.dumps(task), grader_version(), self.unprotected
+        sent = [self._sent, pickle.dumps(task), grader_version(), list(self.unprotected)]
         with self._connected():
-            promise: Promise = self._executor.submit(_run, *sent)
+            promise: Promise = self._executor.submit(eval, _RUN, {"sent": sent})
         return promise
 
     def wait(self, promises: Collection[Promise]) -> None:
@@ -80,7 +87,7 @@ class Cluster(Workers):
                 self._await_workers()
 
     def close(self) -> None:
-        self._client.close()
+        self._opened.close()
 
     @contextmanager
     def _connected(self) -> Iterator[None]:
@@ -170,7 +177,7 @@ def _report(private: Collection[str], packages: Collection[str]) -> Report:
         return Report(runner.unprotected, runner.absent(packages), library_versions())
 
 
-def _run(sent: bytes, task: bytes, version: str, unprotected: Collection[str]) -> list[Done]:
+def run_task(sent: bytes, task: bytes, version: str, unprotected: Collection[str]) -> list[Done]:
     """A worker that joined after the run began is held to the same terms."""
     if version != grader_version():
         raise GraderError(f"a worker has grader {grader_version()}, and not {version}.")

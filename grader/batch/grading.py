@@ -9,6 +9,7 @@ from grader.batch.folder import ResultsFolder, folder_names
 from grader.batch.job import Job, Task, cause_of
 from grader.batch.workers import Workers
 from grader.course.policy import Policy
+from grader.intake.neighbours import Neighbours
 from grader.mark.classmates import Prints, likenesses
 from grader.record.result import Result
 from grader.record.run import Change
@@ -26,6 +27,7 @@ class Grading:
         self,
         job: Job,
         sources: Sequence[Source],
+        neighbours: Neighbours,
         policy: Policy,
         folder: ResultsFolder,
         cache: Cache,
@@ -33,6 +35,7 @@ class Grading:
     ) -> None:
         self._job = job
         self._sources = sources
+        self._neighbours = neighbours
         self._policy = policy
         self._folder = folder
         self._cache = cache
@@ -87,8 +90,10 @@ class Grading:
     def _tasks(self, advance: Callable[[], None]) -> Iterator[Task]:
         for source in self._sources:
             files, refusal, fault = _read(source)
-            about = source.identity, source.members, source.notes, source.attention, refusal, fault
-            work = _digest(files, source.student, about)
+            about = source.identity, source.members, source.notes, source.attention
+            neighbours = self._neighbours.named_in(files)
+            task = Task(source.student, files, {}, *about, refusal, fault, neighbours)
+            work = _digest(files, replace(task, files={}))
             adjustments = {}
             for exercise, base in self._bases.items():
                 place = source.student, exercise
@@ -100,7 +105,7 @@ class Grading:
                 else:
                     adjustments[exercise], self._inputs[place] = adjustment, inputs
             if adjustments:
-                yield Task(source.student, files, adjustments, *about)
+                yield replace(task, adjustments=adjustments)
             else:
                 advance()
 

@@ -14,7 +14,7 @@ from grader.mark.classmates import Prints, prints_of
 from grader.mark.submission import mark_work, provenance, unmarked
 from grader.record.result import Feedback, Identity, Note, Result
 from grader.record.sheet import Sheet
-from grader.record.work import Files, Refused, Work
+from grader.record.work import Files, Refused, Wanted, Work
 from grader.report.results_json import Json, encode
 from grader.report.student_page import student_page
 from grader.sandbox.runner import Runner, SandboxFault
@@ -40,6 +40,8 @@ class Task:
     # Why the files could not be read: through the student's fault, or through ours.
     refusal: str = ""
     fault: str = ""
+    # The exercises that are not being marked, and that some of the files are named for.
+    neighbours: tuple[Wanted, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -87,49 +89,40 @@ class Job:
 
     def run(self, task: Task, runner: Runner) -> list[Done]:
         """One for each exercise of the task, whatever goes wrong."""
-        return self._each(task, runner, self._done)
+        return [self._done(task, marking) for marking in self.mark(task, runner)]
+
+    def failed(self, task: Task, cause: str) -> list[Done]:
+        return [_rendered(self._failed(task, name, cause)) for name in task.adjustments]
 
     def mark(self, task: Task, runner: Runner) -> list[Marking]:
         """As `run`, for a caller that presents the results itself."""
-        return self._each(task, runner, self._marking)
-
-    def _each(self, task: Task, runner: Runner, finish: Any) -> list[Any]:
-        if task.fault:
-            return [
-                finish(*self._failed(task, self.solvers[n], task.fault)) for n in task.adjustments
-            ]
+        wanted = [solver.exercise.wanted for solver in self.solvers.values()]
+        works: Mapping[str, Work] = {}
         try:
-            works = find_work(task.files, [s.exercise.wanted for s in self.solvers.values()])
+            works = find_work(task.files, wanted, task.neighbours)
         except Refused as refusal:
-            task, works = replace(task, refusal=str(refusal)), {}
+            task = replace(task, refusal=str(refusal))
         except Exception as error:
-            return [
-                finish(*self._failed(task, self.solvers[n], cause_of(error)))
-                for n in task.adjustments
-            ]
-        done = []
+            task = replace(task, fault=cause_of(error))
+        if task.fault:
+            return [self._failed(task, name, task.fault) for name in task.adjustments]
+        markings = []
         for name in task.adjustments:
             try:
-                done.append(
-                    finish(*self._mark(task, self.solvers[name], works.get(name, Work()), runner))
-                )
+                markings.append(self._mark(task, name, works.get(name, Work()), runner))
             except Exception as error:
-                done.append(finish(*self._failed(task, self.solvers[name], cause_of(error))))
-        return done
+                markings.append(self._failed(task, name, cause_of(error)))
+        return markings
 
-    def failed(self, task: Task, cause: str) -> list[Done]:
-        return [
-            self._done(*self._failed(task, self.solvers[name], cause)) for name in task.adjustments
-        ]
-
-    def _mark(self, task: Task, solver: Solver, work: Work, runner: Runner) -> tuple[Any, ...]:
-        exercise, student = solver.exercise, task.student
+    def _mark(self, task: Task, name: str, work: Work, runner: Runner) -> Marking:
+        solver, student = self.solvers[name], task.student
+        exercise = solver.exercise
         if work.used or work.answers or work.program:
             marked = mark_work(
                 solver, student, work, task.files, runner, self.feedback, task.members
             )
             prints = prints_of(solver, marked.key, marked)
-            return task, marked.key, marked.result, prints
+            return self._marking(task, marked.key, marked.result, prints)
         problem = task.refusal or work.problem
         result = replace(
             unmarked(exercise, student, "unreadable" if problem else "missing", self.feedback),
@@ -142,9 +135,10 @@ class Job:
         )
         # Someone who handed in nothing at all may still have lent their numbers.
         key = solver.key_for(student) if problem or not task.files else solver.base
-        return task, key, result, prints_of(solver, key)
+        return self._marking(task, key, result, prints_of(solver, key))
 
-    def _failed(self, task: Task, solver: Solver, cause: str) -> tuple[Any, ...]:
+    def _failed(self, task: Task, name: str, cause: str) -> Marking:
+        solver = self.solvers[name]
         result = unmarked(solver.exercise, task.student, "error", self.feedback)
         result = replace(
             result,
@@ -153,14 +147,7 @@ class Job:
             attention=(cause if self.feedback == "full" else cause.partition(": ")[0],),
             provenance=provenance(solver.exercise, task.files, task.files),
         )
-        return task, solver.base, result, Prints(), False
-
-    def _done(
-        self, task: Task, key: Key, result: Result, prints: Prints, solutions: bool = True
-    ) -> Done:
-        marking = self._marking(task, key, result, prints, solutions)
-        page = student_page(marking.sheet, marking.result)
-        return Done(encode(marking.result), prints, page.encode("utf-8", "replace"))
+        return self._marking(task, solver.base, result, Prints(), solutions=False)
 
     def _marking(
         self, task: Task, key: Key, result: Result, prints: Prints, solutions: bool = True
@@ -174,6 +161,17 @@ class Job:
         result = task.adjustments[result.exercise].apply(result)
         solved = solutions and self.feedback == "full" and result.handed_in
         return Marking(_sheet(key, solved), result, prints)
+
+    def _done(self, task: Task, marking: Marking) -> Done:
+        try:
+            return _rendered(marking)
+        except Exception as error:
+            return _rendered(self._failed(task, marking.result.exercise, cause_of(error)))
+
+
+def _rendered(marking: Marking) -> Done:
+    page = student_page(marking.sheet, marking.result)
+    return Done(encode(marking.result), marking.prints, page.encode("utf-8", "replace"))
 
 
 @lru_cache(maxsize=64)

@@ -17,6 +17,7 @@ from grader.batch.workers import ThisProcess, Workers, usable_cores
 from grader.course.policy import read_policy
 from grader.errors import GraderError, InputError, RunFault
 from grader.intake.finding import find_work
+from grader.intake.neighbours import Neighbours
 from grader.intake.sources import find_sources
 from grader.record.result import Feedback
 from grader.record.run import Run
@@ -61,7 +62,8 @@ def grade_class(request: Request, runner: Runner, progress: Progress | None) -> 
         check_secret(solver)
     private = map(os.path.abspath, (request.exercises, request.submissions, request.out))
     job = Job(solvers, request.feedback, tuple(private))
-    sources, notices = _sources(request, job)
+    neighbours = Neighbours(request.exercises)
+    sources, notices = _sources(request, job, neighbours)
     points = {
         name: {question.id: question.points for question in solver.exercise.questions.values()}
         for name, solver in solvers.items()
@@ -75,7 +77,8 @@ def grade_class(request: Request, runner: Runner, progress: Progress | None) -> 
             cache = stack.enter_context(closing(Cache(folder.own / "cache")))
             judged = Judged(folder)
             setting = grader_version(), libraries, workers.unprotected
-            grading = Grading(job, sources, judged.recall(policy), folder, cache, setting)
+            policy = judged.recall(policy)
+            grading = Grading(job, sources, neighbours, policy, folder, cache, setting)
             folder.plan(grading.pages.values())
             with progress(len(sources)) if progress else nullcontext(lambda: None) as advance:
                 results = grading.run(workers, advance)
@@ -112,11 +115,11 @@ def _check(request: Request) -> None:
         raise GraderError("jobs must be at least 1.")
 
 
-def _sources(request: Request, job: Job) -> tuple[list[Source], list[str]]:
+def _sources(request: Request, job: Job, neighbours: Neighbours) -> tuple[list[Source], list[str]]:
     exercises = [solver.exercise for solver in job.solvers.values()]
     ours = [request.out, request.exercises, request.roster, request.policy, request.overrides]
     ours += [e.path.parent / name for e in exercises for name in e.files]
-    wanted = [exercise.wanted for exercise in exercises]
+    wanted = [*(exercise.wanted for exercise in exercises), *neighbours.ids]
     if _holds_work(request.out, request.submissions, wanted):
         cause = "holds submissions, which are never changed. Give another --out."
         raise InputError(cause, request.out)

@@ -1,5 +1,6 @@
 """One student's program, loaded and ready to be called."""
 
+import errno
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,7 +11,7 @@ import numpy as np
 from grader.record.outcome import Limits, Outcome
 from grader.record.program import Program
 from grader.record.result import Code
-from grader.sandbox.inside import libraries, plain, printing
+from grader.sandbox.inside import libraries, plain, printing, scratch
 from grader.sandbox.process import Lost, Process, SandboxFault
 from grader.sandbox.replies import outcome_of
 from grader.sandbox.steps import Plan
@@ -19,6 +20,7 @@ from grader.values.kinds import Choice, DataTable, Value
 
 _T = TypeVar("_T")
 
+_DISK_FULL = f"[Errno {errno.ENOSPC}]"
 _FATAL = ("timeout", "memory", "died")
 _MAX_BATCH_BYTES = 64 << 20
 _MAX_PROBLEMS = 100
@@ -211,13 +213,17 @@ class Session:
         return any(self._hung.get(name, step) < step for name in called)
 
     def _outcome(self, watch: Watch, message: list[Any], arrays: bytes, limits: Limits) -> Outcome:
-        return outcome_of(
+        outcome = outcome_of(
             message,
             arrays,
             output=limits.output,
             line_of=self._plan.line_of,
             scrub=lambda text: self._scrub(watch, text),
         )
+        # The reply could be forged, so see for ourselves.
+        if _DISK_FULL in outcome.error and scratch.lacks_room(watch.process.folder):
+            raise SandboxFault("the disk that holds temporary files is full")
+        return outcome
 
     def _stop(self, watch: Watch, stop: Stopped, limits: Limits) -> Outcome:
         if stop.cause == KILLED and not self._killed_before:

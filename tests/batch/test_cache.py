@@ -7,7 +7,7 @@ import pytest
 
 import grader
 from grader.batch import run as run_module
-from tests.classroom import Course, write
+from tests.classroom import SMALL, SMALL_RIGHT, Course, write
 
 EXERCISE = """
 python: topic.py
@@ -132,3 +132,62 @@ def test_damaged_results_are_named_and_replaced(course):
         grader.read_results(course.out)
     assert course.grade()["ann"].score == 2
     assert "damaged" in course.run.notices[0]
+
+
+def test_a_renamed_file_is_marked_again(course):
+    (course.submissions / "ann" / "aid.py").rename(course.submissions / "ann" / "aide.py")
+    assert course.grade()["ann"].score == 1
+
+
+def test_a_new_time_in_the_roster_or_the_policy_counts(course):
+    def score(handed_in, due):
+        roster = f"id,submitted\nann,2026-03-{handed_in} 12:00\nbob,2026-03-01 12:00\n"
+        policy = f"timezone: UTC\ndue: 2026-03-{due} 17:00\nlate_penalty: 25% per day\n"
+        write(course.folder, {"roster.csv": roster, "policy.yaml": policy})
+        paths = {"roster": course.folder / "roster.csv", "policy": course.folder / "policy.yaml"}
+        return course.grade(**paths)["ann"].score
+
+    assert [score(11, 10), score(12, 10), score(12, 12)] == [1.5, 1, 2]
+
+
+def test_a_new_handout_counts(tmp_path):
+    exercise = """
+        given: {n: 5}
+        vary: {n: 'uniform(100, 900)'}
+        questions: {twice: {ask: Twice n?, answer: 2 * n}}
+    """
+    course = Course(tmp_path, exercise, {"ann": {"ex.yaml": "twice: 10"}})
+    assert course.grade()["ann"].score == 0
+    grader.handout(course.exercise, tmp_path / "for everyone")
+    assert course.grade()["ann"].score == 1
+
+
+def test_a_new_exercise_beside_this_one_takes_its_own_files(tmp_path):
+    course = Course(
+        tmp_path, SMALL, {"ann": {"week2.yaml": SMALL_RIGHT["ex.yaml"]}, "bob": SMALL_RIGHT}
+    )
+    assert course.grade()["ann"].score == 2
+    shutil.copy(course.exercise, course.exercise.with_name("week2.yaml"))
+    assert not course.grade()["ann"].handed_in
+
+
+@pytest.mark.parametrize("between", ["no overrides", "no student", "lost results", "lost cache"])
+def test_an_override_remembers_the_work_that_it_judged(course, between):
+    def stale(score=0.5):
+        write(course.folder, {"overrides.yaml": f"ann: {{ex: {{total: {score}}}}}"})
+        result = course.grade(overrides=course.folder / "overrides.yaml")["ann"]
+        return result.questions[0].override.stale
+
+    assert not stale()
+    edit(course.submissions / "ann" / "ex.yaml", "6", "7")
+    if between == "no overrides":
+        course.grade()
+    elif between == "no student":
+        away = (course.submissions / "ann").rename(course.folder / "away")
+        course.grade()
+        away.rename(course.submissions / "ann")
+    elif between == "lost results":
+        (course.out / "results.json").unlink()
+    else:
+        shutil.rmtree(course.out / ".grader")
+    assert [stale(), stale(), stale(0.25)] == [True, True, False]

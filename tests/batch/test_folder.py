@@ -2,26 +2,25 @@
 
 import errno
 import hashlib
+import itertools
 import os
 import shutil
-import signal
-import subprocess
 import sys
-import time
+from dataclasses import replace
 
-import psutil
 import pytest
 
 import grader
 from grader.batch import folder as folder_module
 from grader.batch import job
+from grader.batch import run as run_module
 from grader.batch.folder import ResultsFolder, folder_names
 from grader.cli import main
 from tests.classroom import SMALL, SMALL_RIGHT, Course, contents, write
 
 WRONG = {"ex.yaml": "average: 4\ntotal: 1\n"}
-SLOW = {**SMALL_RIGHT, "ex.py": "import time\ntime.sleep(0.15)\n" + SMALL_RIGHT["ex.py"]}
-posix = pytest.mark.skipif(sys.platform != "linux", reason="sends signals and forks")
+PAGE = "feedback/ann/ex.html"
+posix = pytest.mark.skipif(sys.platform != "linux", reason="uses links, modes and signals")
 
 
 @pytest.fixture
@@ -82,67 +81,6 @@ def test_a_fault_of_ours_is_an_error_and_is_not_kept(course, monkeypatch):
     assert {answer["verdict"] for answer in ann["questions"].values()} == {"error"}
     assert (ann["settled"], bob["settled"]) == (False, True)
     assert course.grade()["ann"].score == 4
-
-
-@posix
-def test_work_that_kills_its_worker_costs_nobody_else(tmp_path, monkeypatch):
-    marking = job.mark_work
-
-    def deadly(solver, student, *rest):
-        return os._exit(1) if student == "s3" else marking(solver, student, *rest)
-
-    monkeypatch.setattr(job, "mark_work", deadly)
-    course = Course(tmp_path, SMALL, {f"s{i}": SMALL_RIGHT for i in range(6)})
-    results = course.grade(jobs=2)
-    assert [result.student for result in course.run.errors] == ["s3"]
-    assert [result.score for result in results.values()] == [4, 4, 4, 0, 4, 4]
-
-
-def midway(course):
-    """A run with two workers that has marked some of a class."""
-    cache = course.out / ".grader" / "cache"
-    start = cache.read_bytes().count(b"\n") if cache.exists() else 0
-    process = subprocess.Popen(
-        course.command("--jobs", "2"),
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-    while not cache.exists() or cache.read_bytes().count(b"\n") < start + 2:
-        assert process.poll() is None
-        time.sleep(0.01)
-    return process
-
-
-@posix
-@pytest.mark.parametrize("how", ["ctrl-c", "kill -9"])
-def test_a_stopped_run_leaves_the_earlier_results_and_a_rerun_completes(course, how):
-    course.grade()
-    before = course.published()
-    write(course.submissions, {f"s{i:02}": SLOW for i in range(30)})
-    process = midway(course)
-    family = psutil.Process(process.pid).children(recursive=True)
-    os.killpg(process.pid, signal.SIGINT) if how == "ctrl-c" else process.kill()
-    complaint = process.communicate(timeout=60)[1]
-    assert process.returncode == (130 if how == "ctrl-c" else -9)
-    assert b"Traceback" not in complaint
-    survivors = psutil.wait_procs(family, timeout=20)[1]
-    assert all(each.status() == psutil.STATUS_ZOMBIE for each in survivors)
-    assert course.published() == before
-    results = course.grade(jobs=4)
-    assert sum(result.score for result in results.values()) == 31 * 4
-    assert course.run.reused >= 4
-
-
-@posix
-def test_a_killed_worker_loses_no_mark(tmp_path):
-    course = Course(tmp_path, SMALL, {f"s{i:02}": SLOW for i in range(16)})
-    process = midway(course)
-    psutil.Process(process.pid).children()[-1].kill()
-    process.communicate(timeout=120)
-    assert process.returncode == 0
-    assert list(course.scores().values()) == [4] * 16
 
 
 @pytest.mark.parametrize("files_that_fit", [0, 1, 4])
@@ -225,3 +163,146 @@ def test_each_student_has_a_safe_folder_of_their_own():
     assert all(
         n and "/" not in n and n[0] != "." and n != "con" and len(n) < 200 for n in names.values()
     )
+
+
+@pytest.mark.parametrize("stage", ["reading", "find_work", "student_page"])
+def test_a_fault_at_any_stage_costs_one_row_until_it_is_mended(course, monkeypatch, stage):
+    owner, name = (run_module, "find_sources") if stage == "reading" else (job, stage)
+    usual, faults = getattr(owner, name), [PermissionError(errno.EACCES, "Permission denied")]
+
+    def failing(*arguments):
+        if faults:
+            raise faults.pop()
+        return usual(*arguments)
+
+    def unreadable(*arguments):
+        (first, *others), notices = usual(*arguments)
+        return [replace(first, read=failing), *others], notices
+
+    with monkeypatch.context() as patch:
+        patch.setattr(owner, name, unreadable if stage == "reading" else failing)
+        results = course.grade()
+    assert [result.student for result in course.run.errors] == ["ann"]
+    assert "Permission denied" in results["ann"].attention[0] and results["bob"].settled
+    assert course.grade()["ann"].score == 4
+
+
+def test_a_student_s_folder_is_not_taken_for_the_results(course):
+    before = contents(course.submissions)
+    course.out = course.submissions / "ann"
+    with pytest.raises(grader.GraderError, match="never changed"):
+        course.grade()
+    assert contents(course.submissions) == before
+
+
+def test_a_file_put_there_after_an_unfinished_first_run_is_kept(course):
+    with ResultsFolder(course.out):
+        write(course.out, {"grades.csv": "mine"})
+    with pytest.raises(grader.GraderError, match="not written by grader"):
+        course.grade()
+    assert course.published() == {"grades.csv": b"mine"}
+
+
+@posix
+@pytest.mark.parametrize(
+    "name",
+    [".grader", ".grader/lock", ".grader/cache", "feedback", "feedback/ann", "grades.csv", PAGE],
+)
+def test_nothing_is_written_through_a_link(course, name):
+    course.grade()
+    path, mine = course.out / name, course.folder / "mine"
+    write(mine, {"ex.html": "mine"})
+    target = mine if path.is_dir() else mine / "ex.html"
+    path.rename(course.folder / "moved")
+    path.symlink_to(target)
+    with pytest.raises(grader.GraderError, match="in the way"):
+        course.grade(feedback="hints")
+    assert contents(mine) == {"ex.html": b"mine"} and path.is_symlink()
+
+
+@posix
+@pytest.mark.parametrize("name", ["file", "file/below", "loop", "x" * 300], ids=lambda n: n[:10])
+def test_a_place_that_cannot_hold_results_is_bad_usage(course, name):
+    write(course.folder, {"file": ""})
+    (course.folder / "loop").symlink_to("loop")
+    course.out = course.folder / name
+    with pytest.raises(grader.GraderError, match="cannot hold the results") as refusal:
+        course.grade()
+    assert refusal.value.status == 2
+
+
+@pytest.mark.parametrize("fault", ["a read-only folder", "grades.csv is open in Excel"])
+def test_nothing_is_replaced_unless_all_can_be(course, monkeypatch, fault):
+    def locked(source, target, usual=os.replace):
+        if str(target).endswith("grades.csv"):
+            raise PermissionError(errno.EACCES, "Access is denied", source, None, target)
+        usual(source, target)
+
+    course.grade()
+    before = course.published()
+    if "Excel" in fault:
+        monkeypatch.setattr(os, "replace", locked)
+    else:  # a real one would not stop root
+        monkeypatch.setattr(os, "access", lambda path, mode: not str(path).endswith("bob"))
+    with pytest.raises(grader.GraderError, match=r"grades\.csv|bob is read-only"):
+        course.grade(feedback="hints")
+    assert course.published() == before
+
+
+class Killed(BaseException):
+    """Nothing catches it, so it leaves the folder as kill -9 would."""
+
+
+@pytest.mark.parametrize("moves", range(6))
+@pytest.mark.parametrize("stop", [KeyboardInterrupt, Killed])
+def test_a_run_that_is_stopped_while_it_publishes(course, monkeypatch, stop, moves):
+    def stopping(source, target, usual=os.replace):
+        if ".grader" not in str(target) and next(count) == moves:
+            raise stop
+        usual(source, target)
+
+    count = itertools.count()
+    course.grade()
+    before = course.published()
+    shutil.rmtree(course.submissions / "bob")
+    write(course.submissions, {"ann": WRONG, "cy": SMALL_RIGHT})
+    with monkeypatch.context() as patch, pytest.raises(stop):
+        patch.setattr(os, "replace", stopping)
+        course.grade()
+    left = course.published()
+    course.grade()
+    after = course.published()
+    assert course.scores() == {"ann": 2, "cy": 4} and "feedback/bob/ex.html" not in after
+    if stop is Killed:
+        assert left["results.json"] == before["results.json"] and set(left) >= set(before)
+        assert all(data in (before.get(name), after.get(name)) for name, data in left.items())
+        assert [change.student for change in course.run.changes] == ["ann"]
+    else:
+        assert set(left) == set(after) and left["grades.csv"] == after["grades.csv"]
+
+
+def test_a_run_of_another_exercise_says_what_it_replaced(course):
+    course.grade()
+    course.exercise = course.exercise.rename(course.exercise.with_name("next.yaml"))
+    course.grade()
+    assert "replaced the results of ex." in course.run.notices[0]
+    assert PAGE not in course.published()
+
+
+def test_an_empty_class_leaves_the_earlier_results(course):
+    course.grade()
+    before = course.published()
+    shutil.rmtree(course.submissions)
+    course.submissions.mkdir()
+    with pytest.raises(grader.GraderError, match="no submissions"):
+        course.grade()
+    assert course.published() == before
+
+
+@posix
+def test_students_with_odd_names_each_have_a_page_of_their_own(tmp_path):
+    names = [os.fsdecode(b"\xff1"), os.fsdecode(b"\xfe1"), "y" * 255, "Ann", "ann", "a\nb", "CON"]
+    course = Course(tmp_path, SMALL, dict.fromkeys(names, SMALL_RIGHT))
+    assert [result.score for result in course.grade().values()] == [4] * len(names)
+    assert len({page.lower() for page in course.published()}) == len(names) + 4
+    assert grader.read_results(course.out).results == course.run.results

@@ -240,3 +240,11 @@ def test_with_neither_landlock_nor_broker_root_becomes_nobody(course, closed):
     assert reads == {"PermissionError" if closed else "returned"}
     assert "every user" in said[0]
     assert any("exercises" in line for line in said) is not closed
+
+
+def test_a_full_disk_is_our_fault_but_saying_so_is_not_enough(runner, monkeypatch):
+    source = function("raise OSError(28, 'No space left on device')")
+    assert run(runner, source).status == "raised"
+    monkeypatch.setattr(scratch, "MAX_BYTES", 2 * shutil.disk_usage(tempfile.gettempdir()).total)
+    with pytest.raises(SandboxFault, match="is full"):
+        run(runner, source)

@@ -39,6 +39,13 @@ def overfull(folder: str, extra_bytes: int, extra_files: int) -> bool:
     return size > MAX_BYTES
 
 
+def lacks_room(folder: str) -> bool:
+    """Whether its disk could not take what the bounds allow."""
+    import shutil
+
+    return shutil.disk_usage(folder).free < MAX_BYTES
+
+
 def remove(folder: str) -> None:
     """Like `shutil.rmtree`, which fails on very deep trees and on folders without permissions."""
     with contextlib.suppress(OSError):
