@@ -12,6 +12,7 @@ import platform
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 from contextlib import suppress
@@ -90,8 +91,9 @@ def main(scratch, quick):
             return lambda: float("nan")
         return lambda: measure(students[:count], Path(tempfile.mkdtemp(dir=scratch)))
 
-    # As an installation and any first use leave them, even under PYTHONDONTWRITEBYTECODE.
-    compileall.compile_dir(classes.ROOT / "grader", quiet=1)
+    # As pip leaves them. Without bytecode, every grader would be timed compiling its libraries.
+    for folder in (classes.ROOT / "grader", sysconfig.get_path("purelib")):
+        compileall.compile_dir(folder, quiet=2)
     one.grade()
     each = medians(
         repeats,
